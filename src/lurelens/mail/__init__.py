@@ -1,0 +1,1 @@
+"""Sources, bytes and the Message that a recipient would see."""

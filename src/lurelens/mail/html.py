@@ -1,0 +1,261 @@
+"""One pass over an HTML body: the text that can be seen, its links, images and form fields."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urljoin
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from lurelens.mail import limits, styles
+from lurelens.mail.links import make_link
+from lurelens.mail.message import Content
+
+_NEVER_SHOWN = frozenset(
+    ["script", "style", "title", "template", "head", "iframe", "noembed", "noframes", "select", "textarea", "-comment"]
+)
+_BLOCKS = frozenset(
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "body",
+        "button",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "div",
+        "dl",
+        "dt",
+        "fieldset",
+        "figcaption",
+        "figure",
+        "footer",
+        "form",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "header",
+        "hr",
+        "legend",
+        "li",
+        "main",
+        "nav",
+        "ol",
+        "p",
+        "pre",
+        "section",
+        "summary",
+        "table",
+        "td",
+        "th",
+        "tr",
+        "ul",
+    ]
+)
+_SPECIAL = frozenset(("a", "area", "br", "img", "input", "form", "pre"))
+_LINK_BLUE = {"color": "#0000ee"}
+
+_TAG = re.compile(r"<(/?[a-zA-Z][a-zA-Z0-9]{0,15})")
+_CLOSE_THEMSELVES = frozenset(
+    [
+        "area",
+        "base",
+        "br",
+        "col",
+        "hr",
+        "img",
+        "input",
+        "link",
+        "meta",
+        "wbr",
+        "p",
+        "li",
+        "dd",
+        "dt",
+        "td",
+        "th",
+        "tr",
+        "option",
+    ]
+)
+_FORMATTING = frozenset(
+    ["a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"]
+)
+
+
+def read_html(html: str, content: Content) -> str:
+    """Return the visible text, with a blank line between blocks, and add the rest to `content`."""
+    tags = html.count("<")
+    _check_size(html, tags)
+    tree = LexborHTMLParser(html)
+    ruled = _match_rules(tree, tags)
+    base = tree.css_first("base[href]") if "<base" in html else None
+    reader = _Reader(content, ruled, (base.attributes["href"] or "") if base else "")
+    reader.read(tree.root)
+    return "".join(reader.pieces)
+
+
+def _check_size(html: str, tags: int) -> None:
+    """Building the tree costs a pass over the open elements per tag, and reopens unclosed formatting in each block."""
+    limits.enforce(tags, limits.HTML_TAGS, "HTML tags")
+    if tags < 2000:
+        return
+    open_tags: Counter[str] = Counter()
+    depth = formatting = work = 0
+    for name in _TAG.findall(html.lower()):
+        step = -1 if name[0] == "/" else 1
+        name = name.lstrip("/")
+        if name not in _CLOSE_THEMSELVES and open_tags[name] + step >= 0:
+            open_tags[name] += step
+            depth += step
+            formatting += step * (name in _FORMATTING)
+        work += depth + (100 * formatting if name in _BLOCKS else 0)
+    limits.enforce(work, limits.HTML_WORK, "steps to parse deeply nested HTML")
+
+
+def _match_rules(tree: LexborHTMLParser, tags: int) -> dict[int, styles.Declarations]:
+    """What the stylesheets say about each element, by its identity."""
+    css = "\n".join(node.text() for node in tree.tags("style"))
+    limits.enforce(len(css), limits.TEXT_CHARACTERS, "characters of stylesheet")
+    rules = sorted(styles.parse_stylesheet(css), key=lambda rule: rule.specificity) if css else []
+    limits.enforce(
+        20 * tags * sum(rule.specificity[2] for rule in rules), limits.HTML_WORK, "steps to apply style rules"
+    )
+    ruled: dict[int, styles.Declarations] = {}
+    for rule in rules:
+        try:
+            nodes = tree.css(rule.selector)
+        except SelectolaxError:  # a browser skips an invalid selector too
+            continue
+        for node in nodes:
+            ruled.setdefault(node.mem_id, {}).update(rule.declarations)
+    return ruled
+
+
+@lru_cache(maxsize=4096)
+def _inline_look(parent: styles.Look, style: str) -> styles.Look:
+    return styles.apply(parent, styles.parse_declarations(style))
+
+
+class _Reader:
+    def __init__(self, content: Content, ruled: dict[int, styles.Declarations], base: str) -> None:
+        self.content = content
+        self.ruled = ruled
+        self.base = base
+        self.pieces: list[str] = [""]
+
+    def read(self, node: LexborNode | None) -> None:
+        pieces, content = self.pieces, self.content
+        # Not recursive: hostile HTML nests deeper than Python's stack.
+        parents: list[tuple[LexborNode, styles.Look, str, str | None, int]] = []
+        look = styles.Look()
+        preformatted = 0
+        cut = False  # something that shows nothing has just ended
+        while node is not None or parents:
+            if node is None:
+                node, look, tag, href, first_piece = parents.pop()
+                if href:
+                    self._add_link(href, "".join(pieces[first_piece : first_piece + 40]))
+                if tag in _BLOCKS:
+                    pieces.append("\n\n")
+                    preformatted -= tag == "pre"
+                elif first_piece == len(pieces):
+                    cut = True
+            elif (tag := node.tag or "-comment") == "-text":
+                text = node.text_content or ""
+                if text.isspace() and not preformatted:
+                    if not look.removed:
+                        pieces.append(" ")
+                elif look.hidden:
+                    content.hidden_characters += len(text.strip(" \t\r\n\xa0\xad\u034f\u200b\u200c\u2007\ufeff"))
+                else:
+                    content.cut_words += cut and text[:1].isalpha() and pieces[-1][-1:].isalpha()
+                    pieces.append(text if preformatted else text.replace("\n", " "))
+                    cut = False
+            elif tag in _NEVER_SHOWN:
+                cut = True
+            else:
+                attributes = node.attributes
+                own = self._look(node, tag, attributes, look) if attributes or self.ruled else look
+                href = None
+                if own.removed:
+                    tag = ""  # it takes no room, so it parts nothing
+                elif tag in _BLOCKS:
+                    pieces.append("\n\n")
+                if tag in _SPECIAL:
+                    href = self._note(tag, attributes)
+                    preformatted += tag == "pre"
+                parents.append((node, look, tag, href, len(pieces)))
+                node, look = node.first_child, own
+                continue
+            node = node.next
+
+    def _look(self, node: LexborNode, tag: str, attributes: dict[str, Any], parent: styles.Look) -> styles.Look:
+        implied = self.ruled.get(node.mem_id) if self.ruled else None
+        if (
+            tag in ("a", "font", "body")
+            or "bgcolor" in attributes
+            or "background" in attributes
+            or "hidden" in attributes
+        ):
+            implied = _presentation(tag, attributes) | (implied or {})
+        style = attributes.get("style") or ""
+        if implied:
+            style = (
+                ";".join(
+                    f"{name[1:]}:{value}!" if name[0] == "!" else f"{name}:{value}" for name, value in implied.items()
+                )
+                + ";"
+                + style
+            )
+        if not style:
+            return parent
+        return _inline_look(parent, style) if len(style) < 2000 else _inline_look.__wrapped__(parent, style)
+
+    def _note(self, tag: str, attributes: dict[str, Any]) -> str | None:
+        """Record what a special element adds; return its link target."""
+        if tag == "br":
+            self.pieces.append("\n")
+        elif tag == "img":
+            self.content.images += attributes.get("width") not in ("0", "1")
+        elif tag == "input":
+            kind = (attributes.get("type") or "text").lower()
+            self.content.form_fields.append(kind)
+            if kind in ("submit", "button"):
+                self.pieces.append(f" {attributes.get('value') or ''} ")
+        else:
+            return attributes.get("action" if tag == "form" else "href")
+        return None
+
+    def _add_link(self, href: str, text: str) -> None:
+        text = " ".join(text[:400].split())
+        link = make_link(href, text)
+        if link is None and self.base:
+            with suppress(ValueError):
+                link = make_link(urljoin(self.base, href), text)
+        if link:
+            self.content.links.append(link)
+
+
+def _presentation(tag: str, attributes: dict[str, Any]) -> styles.Declarations:
+    """The styles that old-fashioned attributes stand for."""
+    implied = dict(_LINK_BLUE) if tag == "a" and "href" in attributes else {}
+    if colour := attributes.get({"font": "color", "body": "text"}.get(tag, "")):
+        implied["color"] = colour
+    if tag == "font" and "size" in attributes:
+        implied["font-size"] = "medium"
+    if colour := attributes.get("bgcolor"):
+        implied["background-color"] = colour
+    if attributes.get("background"):
+        implied["background-image"] = "url()"
+    if "hidden" in attributes:
+        implied["display"] = "none"
+    return implied

@@ -1,0 +1,20 @@
+"""Bounds on one message, set above what real mail has. docs/inputs.md states them."""
+
+from lurelens.errors import UnreadableError
+
+MESSAGE_BYTES = 100_000_000
+MESSAGE_LINES = 3_000_000
+HEADER_CHARACTERS = 1_000_000  # one header that is read, such as Subject
+CONTENT_HEADER_CHARACTERS = 10_000
+PARTS = 2_000
+NESTING = 40  # multiparts and attached messages inside one another
+TEXT_CHARACTERS = 5_000_000
+TEXT_LINES = 200_000
+LINKS = 50_000
+HTML_TAGS = 300_000
+HTML_WORK = 200_000_000  # tags times (unclosed tags or style rules): both cost the parser a pass each
+
+
+def enforce(amount: int, limit: int, what: str) -> None:
+    if amount > limit:
+        raise UnreadableError(f"over the limit of {limit:,} {what}")

@@ -1,0 +1,43 @@
+"""A message as its recipient sees it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lurelens.report import Attachment
+
+
+class Link(NamedTuple):
+    url: str  # unwrapped
+    host: str  # lower case; empty when the URL has none
+    text: str  # what the reader clicks on; empty for a bare URL
+
+
+@dataclass(slots=True)
+class Content:
+    """What is gathered from a message's parts."""
+
+    bodies: list[str] = field(default_factory=list)  # visible text, one line per block
+    links: list[Link] = field(default_factory=list)
+    attachments: list[Attachment] = field(default_factory=list)
+    attached: list["Message"] = field(default_factory=list)  # whole messages; their text is never mixed in
+    unread: list[str] = field(default_factory=list)  # what could not be read, in words
+    hidden_characters: int = 0
+    cut_words: int = 0  # words with hidden text or empty tags inside them
+    images: int = 0
+    form_fields: list[str] = field(default_factory=list)  # the type of each input of an HTML form
+
+
+@dataclass(slots=True)
+class Message:
+    headers: dict[str, list[str]]  # lower-case name to undecoded values, topmost first
+    subject: str
+    sender: str
+    text: str  # the subject, then the visible body
+    spans: list[tuple[int, int]]  # each sentence's place in `text`
+    plain_sentences: list[str]  # the same sentences with disguises undone: what models read
+    disguises: list[str]  # the kinds that were undone, in words
+    content: Content
+
+    def header(self, name: str) -> str:
+        values = self.headers.get(name)
+        return values[0] if values else ""

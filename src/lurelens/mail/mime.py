@@ -1,0 +1,92 @@
+"""The standard library's MIME parser, with limits, and the decoding of bodies and headers."""
+
+import binascii
+import re
+from email.errors import HeaderParseError
+from email.feedparser import BytesFeedParser
+from email.header import decode_header
+from email.message import Message as Part
+
+import webencodings
+
+from lurelens.mail import limits
+from lurelens.mail.disguise import strip_invisible
+
+_LIST_FOOTER = re.compile(rb"\n(?:-- ?|[-_]{5,100})\r?\n(?=[^\n]* )")
+_ENCODED_WORDS = re.compile(r"=\?[^?\s]{1,40}\?[bBqQ]\?[^?]*\?=(?:\s*=\?[^?\s]{1,40}\?[bBqQ]\?[^?]*\?=)*", re.A)
+
+
+class Budget:
+    """Counts the parts of one message, those of attached messages included."""
+
+    def __init__(self) -> None:
+        self.parts = 0
+
+
+class _BoundedPart(Part):
+    """Refuses while the parser is still at work, before nesting makes it slow."""
+
+    def __init__(self, budget: Budget, depth: int) -> None:
+        super().__init__()
+        self.depth = depth
+        budget.parts += 1
+        limits.enforce(budget.parts, limits.PARTS, "MIME parts")
+
+    def attach(self, payload: "_BoundedPart") -> None:  # type: ignore[override]
+        payload.depth = self.depth + 1
+        limits.enforce(payload.depth, limits.NESTING, "levels of nested parts")
+        super().attach(payload)
+
+    def set_raw(self, name: str, value: str) -> None:
+        if name[:8].lower() == "content-":  # the parser's reading of parameters is quadratic
+            limits.enforce(len(value), limits.CONTENT_HEADER_CHARACTERS, f"characters in a {name[:40]} header")
+        super().set_raw(name, value)
+
+    def get_content_maintype(self) -> str:
+        # The parser would take an attached message apart before its transfer encoding is undone.
+        maintype = super().get_content_maintype()
+        return "application" if maintype == "message" else maintype
+
+
+def parse_mime(raw: bytes, budget: Budget, depth: int) -> Part:
+    limits.enforce(depth, limits.NESTING, "levels of nested parts")
+    parser = BytesFeedParser(lambda **_: _BoundedPart(budget, depth))  # type: ignore[arg-type,misc]
+    for start in range(0, len(raw), 1 << 20):
+        parser.feed(raw[start : start + (1 << 20)])
+    return parser.close()
+
+
+def part_bytes(part: Part) -> bytes:
+    if str(part.get("content-transfer-encoding", "")).strip().lower() != "base64":
+        return part.get_payload(decode=True) or b""  # type: ignore[return-value]
+    # The library gives up on a length one past a multiple of four, which a sender can arrange.
+    del part["content-transfer-encoding"]
+    encoded = _LIST_FOOTER.split(part.get_payload(decode=True), maxsplit=1)[0]  # type: ignore[arg-type]
+    try:
+        return binascii.a2b_base64(encoded + b"==")
+    except binascii.Error:
+        return binascii.a2b_base64(encoded + b"A==")
+
+
+def decode_text(data: bytes, charset: str | None = None) -> str:
+    return webencodings.decode(data, webencodings.lookup(charset or "") or webencodings.UTF8)[0]
+
+
+def header_text(value: str, disguises: list[str] | None = None) -> str:
+    """A header as a mail client shows it."""
+    limits.enforce(len(value), limits.HEADER_CHARACTERS, "characters in a header")
+    return " ".join(strip_invisible(decode_words(value), disguises).split())
+
+
+def decode_words(value: str) -> str:
+    if not value.isascii():
+        value = decode_text(value.encode(errors="surrogateescape"))
+    return _ENCODED_WORDS.sub(_decode_encoded_words, value) if "=?" in value else value
+
+
+def _decode_encoded_words(words: re.Match[str]) -> str:
+    try:
+        pieces = decode_header(words[0])
+    except HeaderParseError:
+        return words[0]
+    return "".join(decode_text(data, charset) if isinstance(data, bytes) else data for data, charset in pieces)

@@ -1,0 +1,134 @@
+"""The public API: bytes or paths in, reports out."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lurelens.errors import LurelensError
+from lurelens.mail.item import Item, batched
+from lurelens.mail.message import Message
+from lurelens.mail.parse import parse_message
+from lurelens.mail.sources import AnyPath, read_paths
+from lurelens.model.folder import open_folder
+from lurelens.model.judgement import Judgement
+from lurelens.report import Evidence, Finding, Report
+from lurelens.signals.cues import find_cues
+from lurelens.signals.findings import find_all
+
+
+class Scanner:
+    """Judges mail with one model. It never opens a network connection by itself, and may be shared by threads.
+
+    model: a model folder; the bundled model by default.
+    top: how many evidence sentences a report has.
+    reported: judge the mail attached to a report, and not the report around it.
+    trust_auth: the server ids whose Authentication-Results are believed, or "microsoft365".
+    """
+
+    def __init__(
+        self, model: AnyPath | None = None, *, top: int = 3, reported: bool = False, trust_auth: Iterable[str] = ()
+    ) -> None:
+        if top < 1:
+            raise LurelensError("top must be at least 1")
+        self.folder = open_folder(model)
+        self.text_model = self.folder.load_text_model()
+        self.combiner = self.folder.load_combiner()
+        self.model_name = f"{self.folder.settings.name} {self.folder.settings.version}"
+        self.top = top
+        self.reported = reported
+        self.trust_auth = frozenset(map(str.lower, [trust_auth] if isinstance(trust_auth, str) else trust_auth))
+
+    def scan(self, raw: bytes | str, source: str = "") -> Report:
+        """Judge one message, or pasted text or HTML. A message that cannot be read is a report, not an exception."""
+        return self.scan_batch([Item(source, raw.encode(errors="replace") if isinstance(raw, str) else raw)])[0]
+
+    def scan_paths(self, paths: Iterable[AnyPath] | AnyPath) -> Iterator[Report]:
+        """A report for each message in files, mailboxes, tables and folders, in order."""
+        return self.scan_items(read_paths([paths] if isinstance(paths, str | os.PathLike) else paths))
+
+    def scan_items(self, items: Iterable[Item]) -> Iterator[Report]:
+        for batch in batched(items):
+            yield from self.scan_batch(batch)
+
+    def scan_batch(self, items: Sequence[Item]) -> list[Report]:
+        parsed = [self._parse(item) for item in items]
+        messages = [message for entry in parsed if not isinstance(entry, str) for _, message in entry]
+        judgements = iter(self.text_model.judge([m.plain_sentences for m in messages if m.plain_sentences]))
+        reports = []
+        for item, entry in zip(items, parsed, strict=True):
+            if isinstance(entry, str):
+                reports.append(Report(item.source, "unreadable", model=self.model_name, error=entry))
+                continue
+            judged = [
+                (place, self._report(item.source, message, next(judgements) if message.plain_sentences else None))
+                for place, message in entry
+            ]
+            reports.append(judged[0][1] if len(judged) == 1 and not judged[0][0] else _worst(judged))
+        return reports
+
+    def messages_to_judge(self, message: Message, place: str = "") -> list[tuple[str, Message]]:
+        """The message and those attached to it, each with its place: "" for the outer one, then "1", "1.1"..."""
+        attached = [
+            entry
+            for number, inner in enumerate(message.content.attached, 1)
+            for entry in self.messages_to_judge(inner, f"{place}.{number}".lstrip("."))
+        ]
+        is_wrapper = attached and (
+            (self.reported and not place) or not (message.plain_sentences or message.content.unread)
+        )
+        return attached if is_wrapper else [(place, message), *attached]
+
+    def _parse(self, item: Item) -> list[tuple[str, Message]] | str:
+        """The messages to judge, or why there are none."""
+        try:
+            return item.error or self.messages_to_judge(parse_message(item.raw))
+        except LurelensError as error:
+            return str(error)
+        except Exception as error:  # hostile mail must never stop a batch
+            return f"cannot be parsed: {type(error).__name__}: {error}"
+
+    def _report(self, source: str, message: Message, judgement: Judgement | None) -> Report:
+        findings = tuple(find_all(message, self.trust_auth))
+        verdict, score = self.combiner.decide(judgement.logit if judgement else 0.0, findings)
+        # With no text, only findings can convict, and nothing can acquit.
+        is_unreadable = judgement is None and (verdict == "benign" or not findings)
+        category = judgement.category if judgement else None
+        return Report(
+            source,
+            "unreadable" if is_unreadable else verdict,
+            None if is_unreadable else round(score, 6),
+            category if verdict != "benign" or category in self.folder.settings.classes else None,
+            message.subject,
+            message.sender,
+            message.text,
+            self._evidence(message, judgement.weights) if judgement else (),
+            findings,
+            tuple(dict.fromkeys([link.url for link in message.content.links])),
+            tuple(dict.fromkeys(message.content.attachments)),
+            self.model_name,
+            "the message has no text to judge" if is_unreadable else None,
+        )
+
+    def _evidence(self, message: Message, weights: np.ndarray) -> tuple[Evidence, ...]:
+        best: dict[str, Evidence] = {}  # a repeated sentence is shown once
+        for index in (-weights).argsort(kind="stable").tolist():
+            sentence = message.plain_sentences[index]
+            if sentence not in best:
+                start, end = message.spans[index]
+                weight = round(float(weights[index]), 4)
+                best[sentence] = Evidence(message.text[start:end], start, end, weight, find_cues(sentence))
+                if len(best) == self.top:
+                    break
+        return tuple(best.values())
+
+
+def _worst(judged: list[tuple[str, Report]]) -> Report:
+    """The worst of a mail and those attached to it, saying which it is."""
+    place, report = max(judged, key=lambda entry: entry[1].badness)
+    which = f"attached message {place}" if place else "the outer message"
+    others = f", the worst of the {len(judged)} that were judged" if len(judged) > 1 else ""
+    return replace(
+        report, findings=(Finding("attached_message", f"this report is about {which}{others}"), *report.findings)
+    )
