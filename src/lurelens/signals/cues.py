@@ -18,9 +18,7 @@ PRINCIPLES = (
 
 # Accents, soft hyphens and zero-width characters vanish; any other sign ends a word.
 _UNSEEN = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
-_SIGNS_TO_SPACES = bytes(
-    code if chr(code).isalnum() else ord(" ") for code in range(256)
-)
+_SIGNS_TO_SPACES = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 
 
 def find_cues(sentence: str) -> tuple[str, ...]:
@@ -50,9 +48,7 @@ def _inflect(word: bytes) -> list[bytes]:
 @cache
 def _lexicon() -> tuple[dict[tuple[bytes, ...], str], dict[bytes, set[int]]]:
     """Map each phrase to its principle, and each first word to the lengths of its phrases."""
-    lists = tomllib.loads(
-        Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
-    )
+    lists = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     principle_of = {
         phrase: principle
         for principle, languages in lists.items()

@@ -1,0 +1,1 @@
+"""Measures from reports and labels."""

@@ -1,0 +1,32 @@
+"""From the text's log-odds and the findings to one score: a weighted sum that anyone can read in `model.json`."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from lurelens.report import Finding, Verdict
+
+
+@dataclass(frozen=True)
+class Combiner:
+    thresholds: dict[str, float]
+    text: float = 1.0  # the weight of the text's log-odds
+    bias: float = 0.0
+    findings: dict[str, float] = field(default_factory=dict)  # negative weights speak for the mail
+
+    def decide(self, text_logit: float, findings: Iterable[Finding]) -> tuple[Verdict, float]:
+        codes = [finding.code for finding in findings]
+        weights = [self.findings.get(code, 0.0) for code in codes]
+        logit = self.bias + self.text * text_logit
+        score = sigmoid(logit + sum(weights))
+        # A From line can be forged, so it softens strong evidence but never clears it; nor is silence innocence.
+        is_strong = sigmoid(logit + sum(weight for weight in weights if weight > 0)) >= self.thresholds["phishing"]
+        if score >= self.thresholds["phishing"]:
+            return "phishing", score
+        if score >= self.thresholds["suspicious"] or is_strong or "no_readable_body" in codes:
+            return "suspicious", max(score, self.thresholds["suspicious"])
+        return "benign", score
+
+
+def sigmoid(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)

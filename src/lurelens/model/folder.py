@@ -1,0 +1,112 @@
+"""The model folder: `model.json`, the files that it lists, and a card."""
+
+import hashlib
+import importlib
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from lurelens.errors import LurelensError, ModelError
+from lurelens.model.combiner import Combiner
+from lurelens.model.judgement import TextModel
+
+FORMAT_VERSION = 1
+BUNDLED = Path(__file__).parent / "bundled"
+SETTINGS_FILE = "model.json"
+CARD_FILE = "README.md"
+
+# Modules of this package that have `load(folder) -> TextModel`.
+RUNTIMES = ("selector",)
+
+
+@dataclass(frozen=True)
+class Settings:
+    name: str
+    method: str
+    runtime: str
+    classes: list[str] = field(default_factory=lambda: ["benign", "phishing"])
+    options: dict[str, Any] = field(default_factory=dict)  # the runtime's own
+    # Scores from which a mail gets each verdict.
+    thresholds: dict[str, float] = field(default_factory=lambda: {"suspicious": 0.5, "phishing": 0.5})
+    # Weights of the text's logit and of findings (see combiner.py); empty judges by text alone.
+    combiner: dict[str, Any] = field(default_factory=dict)
+    version: str = ""  # a digest of the content, set on writing
+    files: dict[str, str] = field(default_factory=dict)  # name to SHA-256, set on writing
+    format: int = FORMAT_VERSION
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    settings: Settings
+
+    def read(self, name: str) -> bytes:
+        """The content of one of the model's files, checked against its recorded digest."""
+        if name not in self.settings.files or Path(name).name != name:
+            raise _damaged(self.path, f"{SETTINGS_FILE} does not list {name}")
+        try:
+            content = (self.path / name).read_bytes()
+        except OSError as error:
+            raise _damaged(self.path, f"{name}: {error.strerror}") from error
+        if hashlib.sha256(content).hexdigest() != self.settings.files[name]:
+            raise _damaged(self.path, f"{name} does not match its checksum")
+        return content
+
+    def load_text_model(self) -> TextModel:
+        try:
+            return importlib.import_module(f"lurelens.model.{self.settings.runtime}").load(self)
+        except (KeyError, TypeError, ValueError) as error:
+            raise _damaged(self.path, f"bad setting in {SETTINGS_FILE}: {error}") from error
+
+    def load_combiner(self) -> Combiner:
+        try:
+            return Combiner(self.settings.thresholds, **self.settings.combiner)
+        except TypeError as error:
+            raise _damaged(self.path, f"bad setting in {SETTINGS_FILE}: {error}") from error
+
+
+def open_folder(path: str | os.PathLike[str] | None = None) -> Folder:
+    """Open a model folder; the bundled one by default."""
+    path = BUNDLED if path is None else Path(path)
+    try:
+        fields = orjson.loads((path / SETTINGS_FILE).read_bytes())
+        if fields["format"] > FORMAT_VERSION:
+            raise ModelError(
+                f"the model in {path} has format {fields['format']}, newer than this Lurelens reads "
+                f"({FORMAT_VERSION}): upgrade Lurelens"
+            )
+        settings = Settings(**fields)
+        if not 0 <= settings.thresholds["suspicious"] <= settings.thresholds["phishing"] <= 1:
+            raise ValueError("thresholds must rise from suspicious to phishing, between 0 and 1")
+    except OSError as error:
+        raise ModelError(f"{path} is not a model folder: {SETTINGS_FILE}: {error.strerror}") from error
+    except (KeyError, TypeError, ValueError) as error:
+        raise _damaged(path, f"{SETTINGS_FILE}: {error}") from error
+    if settings.runtime not in RUNTIMES:
+        raise ModelError(f"the model in {path} needs the unknown runtime {settings.runtime!r}: upgrade Lurelens")
+    return Folder(path, settings)
+
+
+def check_destination(out: Path) -> None:
+    """Refuse, before any work is done, a destination where writing a model would destroy something."""
+    if out.exists() and (not out.is_dir() or any(not entry.name.startswith(".") for entry in out.iterdir())):
+        raise LurelensError(f"{out} already exists and is not empty: remove it or choose another --out")
+
+
+def write_folder(out: Path, settings: Settings, files: dict[str, bytes], card: str) -> None:
+    digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    settings = replace(settings, files=digests, version="")
+    settings = replace(settings, version=hashlib.sha256(orjson.dumps(settings)).hexdigest()[:8])
+    out.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (out / name).write_bytes(content)
+    (out / CARD_FILE).write_text(card, encoding="utf-8")
+    # Last, so that an interrupted write never looks like a model.
+    (out / SETTINGS_FILE).write_bytes(orjson.dumps(settings, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+
+
+def _damaged(path: Path, cause: str) -> ModelError:
+    return ModelError(f"the model in {path} is damaged: {cause}")

@@ -1,0 +1,23 @@
+"""The one place that imports ONNX Runtime."""
+
+import os
+
+# Official builds send telemetry unless this is set before the import.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+from lurelens.errors import ModelError
+
+Session = onnxruntime.InferenceSession
+
+
+def open_session(graph: bytes) -> Session:
+    options = onnxruntime.SessionOptions()
+    # ScatterND races on several threads; more cores are used through processes.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    try:
+        return Session(graph, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # its errors share no narrower base class
+        raise ModelError(f"the model's graph cannot be loaded: {error}") from error

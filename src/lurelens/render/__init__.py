@@ -1,0 +1,1 @@
+"""Reports as terminal text, JSON Lines, CSV, HTML and ECS."""

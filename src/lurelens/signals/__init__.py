@@ -1,0 +1,1 @@
+"""Findings about a message, and persuasion cues of a sentence."""

@@ -1,0 +1,42 @@
+"""All findings about a message. docs/findings.md explains each code."""
+
+from collections.abc import Collection
+from itertools import chain
+
+from lurelens.mail.message import Message
+from lurelens.report import Finding
+from lurelens.signals.authentication import authentication_findings
+from lurelens.signals.content import content_findings
+from lurelens.signals.links import link_findings
+from lurelens.signals.sender import read_sender, sender_findings
+
+# With one of these, a sender who seems to agree with their links is the forger's doing.
+_VOID_AGREEMENT = frozenset(
+    [
+        "auth_fail",
+        "brand_mismatch",
+        "display_name_mismatch",
+        "lookalike_domain",
+        "reply_to_free_mail",
+        "sender_malformed",
+        "risky_attachment",
+        "password_form",
+        "link_obscured",
+    ]
+)
+
+
+def find_all(message: Message, trusted_servers: Collection[str] = ()) -> list[Finding]:
+    """The first finding of each code."""
+    sender = read_sender(message)
+    found: dict[str, Finding] = {}
+    for finding in chain(
+        sender_findings(message, sender) if sender else (),
+        authentication_findings(message, sender.domain, trusted_servers) if sender and trusted_servers else (),
+        link_findings(message.content.links, sender),
+        content_findings(message),
+    ):
+        found.setdefault(finding.code, finding)
+    if not _VOID_AGREEMENT.isdisjoint(found):
+        found.pop("sender_agrees", None)
+    return list(found.values())

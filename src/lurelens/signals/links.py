@@ -1,0 +1,90 @@
+"""Findings about where a mail's links lead, and whether that fits its sender."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from lurelens.mail.message import Link
+from lurelens.report import Finding
+from lurelens.signals import domains
+from lurelens.signals.brands import brand_of, claimed_brand
+from lurelens.signals.domains import is_under, owner, registrable
+from lurelens.signals.sender import Sender, host_findings, name_fits
+
+_SHOWN_HOST = re.compile(r"(?:https?://)?((?:[\w-]{1,63}\.){1,8}[a-z]{2,24})(?:[/?:]\S*)?")
+_CREDENTIALS_IN_URL = re.compile(r"\w+://[^/?#@]*\.[^/?#@]*@")
+_BUCKET = re.compile(r"(?:^|\.)s3[.-](?:[\w.-]+\.)?amazonaws\.com$")
+_MEDIA = re.compile(r"\.(?:png|jpe?g|gif|svg|pdf|mp[34])(?:$|\?)", re.I)
+
+
+def link_findings(links: list[Link], sender: Sender | None) -> Iterator[Finding]:
+    hosts: dict[str, Link] = {}
+    for link in links:
+        hosts.setdefault(link.host, link)
+        if "." in link.text and (finding := _mismatch(link, sender)):
+            yield finding
+        if "@" in link.url and _CREDENTIALS_IN_URL.match(link.url):
+            yield Finding("link_obscured", f"a link puts a false name before its real host, {link.host}")
+    for host, link in hosts.items():
+        if not host:
+            yield Finding(
+                "link_obscured", f"a {link.url.partition(':')[0].lower()}: link runs or opens something itself"
+            )
+        elif not (sender and sender.owns(registrable(host)) and not _is_shared(host)):
+            yield from _place_findings(host, bool(_MEDIA.search(link.url)))
+    if sender and sender.domain and not sender.is_discussion:
+        yield from _fit_findings([host for host in hosts if host], sender)
+
+
+@lru_cache(maxsize=8192)
+def _is_shared(host: str) -> bool:
+    return is_under(host, domains.FREE_HOSTING) or _BUCKET.search(host) is not None
+
+
+@lru_cache(maxsize=8192)
+def _place_findings(host: str, is_media: bool) -> tuple[Finding, ...]:
+    if domains.is_ip_address(host):
+        return (Finding("link_ip_address", f"a link goes to a bare address, {host}"),)
+    if host.removeprefix("www.") in domains.SHORTENERS:
+        return (Finding("link_shortener", f"a link's target is hidden behind {host}"),)
+    if _is_shared(host) and not is_media:
+        return (Finding("link_free_hosting", f"a link goes to {host}, where anyone can publish"),)
+    return tuple(host_findings(host, "the link to"))
+
+
+def _mismatch(link: Link, sender: Sender | None) -> Finding | None:
+    shown = _SHOWN_HOST.fullmatch(link.text.lower())
+    shown_domain = registrable(shown[1]) if shown else ""
+    target = registrable(link.host)
+    if not shown_domain or owner(shown_domain) == owner(target):
+        return None
+    brand = brand_of(shown_domain)
+    if brand and brand.owns(target):
+        return None
+    detail = f"a link shows {shown_domain} and goes to {link.host}"
+    is_tracked = target in domains.CLICK_TRACKERS or bool(sender and sender.owns(target))
+    return Finding("link_text_tracked" if is_tracked else "link_text_mismatch", detail)
+
+
+def _fit_findings(hosts: list[str], sender: Sender) -> Iterator[Finding]:
+    """Does the mail hang together: name, address and links all one party's?"""
+    if sender.is_free_mail:
+        return  # a person's mailbox says nothing of where their links should go
+    own = {host for host in hosts if sender.owns(registrable(host)) and not _is_shared(host)}
+    foreign = [host for host in hosts if host not in own and not is_under(host, domains.FOOTER_SITES)]
+    known = [host for host in foreign if registrable(host) not in domains.CLICK_TRACKERS]
+    name_agrees = not sender.name or sender.name_fits_domain or _names_brand(sender)
+    is_own_name = name_fits(sender.name, sender.mailbox)  # a person, writing from work
+    if own and not foreign and (name_agrees or is_own_name):
+        yield Finding("sender_agrees", f"the sender's name, address and links all belong to {sender.domain}")
+    elif known and not own and not any(name_fits(sender.name, owner(registrable(host))) for host in known[:50]):
+        yield Finding("links_leave_sender", f"no link goes to {sender.domain}; one goes to {known[0]}")
+        if not name_agrees:
+            yield Finding("sender_unrelated", f"neither the name nor any link has to do with {sender.domain}")
+    elif not name_agrees and not is_own_name and hosts:
+        yield Finding("name_unrelated", f"the sender's name has nothing to do with {sender.domain}")
+
+
+def _names_brand(sender: Sender) -> bool:
+    brand = claimed_brand(sender.name)
+    return brand is not None and brand.owns(sender.domain)

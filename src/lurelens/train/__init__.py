@@ -1,0 +1,1 @@
+"""Training: encoders, methods, one loop, export."""
