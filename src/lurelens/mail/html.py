@@ -13,82 +13,18 @@ from lurelens.mail import limits, styles
 from lurelens.mail.links import make_link
 from lurelens.mail.message import Content
 
-_NEVER_SHOWN = frozenset(
-    ["script", "style", "title", "template", "head", "iframe", "noembed", "noframes", "select", "textarea", "-comment"]
-)
+_NEVER_SHOWN = frozenset("script style title template head iframe noembed noframes select textarea -comment".split())
 _BLOCKS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "button",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "header",
-        "hr",
-        "legend",
-        "li",
-        "main",
-        "nav",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "table",
-        "td",
-        "th",
-        "tr",
-        "ul",
-    ]
+    "address article aside blockquote body button caption center dd details div dl dt fieldset figcaption "
+    "figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol p pre section summary table td th "
+    "tr ul".split()
 )
 _SPECIAL = frozenset(("a", "area", "br", "img", "input", "form", "pre"))
 _LINK_BLUE = {"color": "#0000ee"}
 
 _TAG = re.compile(r"<(/?[a-zA-Z][a-zA-Z0-9]{0,15})")
-_CLOSE_THEMSELVES = frozenset(
-    [
-        "area",
-        "base",
-        "br",
-        "col",
-        "hr",
-        "img",
-        "input",
-        "link",
-        "meta",
-        "wbr",
-        "p",
-        "li",
-        "dd",
-        "dt",
-        "td",
-        "th",
-        "tr",
-        "option",
-    ]
-)
-_FORMATTING = frozenset(
-    ["a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"]
-)
+_CLOSE_THEMSELVES = frozenset("area base br col hr img input link meta wbr p li dd dt td th tr option".split())
+_FORMATTING = frozenset("a b big code em font i nobr s small strike strong tt u".split())
 
 
 def read_html(html: str, content: Content) -> str:

@@ -10,6 +10,7 @@ PARTS = 2_000
 NESTING = 40  # multiparts and attached messages inside one another
 TEXT_CHARACTERS = 5_000_000
 TEXT_LINES = 200_000
+SENTENCES = 200_000
 LINKS = 50_000
 HTML_TAGS = 300_000
 HTML_WORK = 200_000_000  # tags times (unclosed tags or style rules): both cost the parser a pass each

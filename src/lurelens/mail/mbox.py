@@ -12,7 +12,8 @@ _LONGEST_SEPARATOR = 1024
 # "From " starts a message only when it looks like an envelope line and a header follows:
 # many writers leave that word unescaped in bodies.
 _SEPARATOR = re.compile(
-    rb"\nFrom (?:[^\n]{0,300}?\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b[^\n]{0,30}?\d:\d\d[^\n]{0,40}|(?:-|MAILER-DAEMON|\S{1,200}@\S{1,200})? *\r?)"
+    rb"\nFrom (?:[^\n]{0,300}?\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b[^\n]{0,30}?\d:\d\d[^\n]{0,40}"
+    rb"|(?:-|MAILER-DAEMON|\S{1,200}@\S{1,200})? *\r?)"
     rb"\n(?=>?[!-9;-~]{1,80}:)"
 )
 _ESCAPED_FROM = re.compile(rb"\n>(?=>*From )")

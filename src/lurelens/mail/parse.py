@@ -19,7 +19,8 @@ _HEADER_BLOCK = re.compile(rb"(?:From [^\n]*\n)?(?:[!-9;-~]+:[^\n]*+\n?(?:[ \t][
 _TRANSPORT_HEADER = re.compile(rb"^(?:received|message-id|mime-version|content-type|return-path):", re.I | re.M)
 # Without those, only familiar names are headers: "Warning: your account..." is the start of a pasted text.
 _TYPED_HEADERS = re.compile(
-    rb"(?:From [^\n]*\n)?(?:(?:from|to|cc|bcc|subject|date|sent|sender|references|[a-z]+-[a-z-]+):[^\n]*+\n?(?:[ \t][^\n]*+\n?)*+)++",
+    rb"(?:From [^\n]*\n)?(?:(?:from|to|cc|bcc|subject|date|sent|sender|references|[a-z]+-[a-z-]+):"
+    rb"[^\n]*+\n?(?:[ \t][^\n]*+\n?)*+)++",
     re.I,
 )
 _HTML = re.compile(r"<(?:!doctype html|html|body|br ?/?>|/(?:p|div|a|td|span|b|font|h[1-6])>|img\s+src)", re.I)
@@ -178,6 +179,7 @@ def _assemble(headers: dict[str, list[str]], content: Content, disguises: list[s
     sender = header_text(headers.get("from", [""])[0], disguises)
     text = "\n".join(filter(None, (subject, *content.bodies)))
     spans = [span for span in split_sentences(text) if _LETTER.search(text, *span)]
+    limits.enforce(len(spans), limits.SENTENCES, "sentences")
     plain = undisguise("\n".join([text[start:end] for start, end in spans]), disguises).split("\n") if spans else []
     if content.cut_words >= 4:
         disguises.append("words cut by empty tags")

@@ -8,21 +8,7 @@ from collections.abc import Iterable
 from lurelens.report import Report
 from lurelens.safe_text import printable
 
-COLUMNS = [
-    "source",
-    "verdict",
-    "score",
-    "category",
-    "subject",
-    "sender",
-    "lure",
-    "cues",
-    "findings",
-    "links",
-    "attachments",
-    "model",
-    "error",
-]
+COLUMNS = "source verdict score category subject sender lure cues findings links attachments model error".split()
 LONGEST_CELL = 32_000  # Excel's own limit is just above
 
 # Also after a semicolon, where a spreadsheet set to that separator starts a new cell.

@@ -4,7 +4,7 @@ from lurelens.report import Report
 
 
 def excerpt(report: Report, length: int) -> list[tuple[str, int]]:
-    """Pieces of text, each with its evidence rank or 0. A text over `length` loses the middle of its plain stretches."""
+    """Pieces of text, each with its evidence rank or 0. Past `length`, plain stretches lose their middle."""
     pieces = []
     stretch = length // (len(report.evidence) + 1) if len(report.text) > length else length
     position = 0

@@ -59,7 +59,8 @@ def _compact(reports: Iterable[Report], paint: _Painter) -> Iterator[str]:
 
 
 def _brief(report: Report, paint: _Painter) -> Iterator[str]:
-    yield f"{paint.verdict(report)}  {paint(report.source, _DIM)}  {paint(report.error or _shorten(report.subject, 70))}"
+    title = report.error or _shorten(report.subject, 70)
+    yield f"{paint.verdict(report)}  {paint(report.source, _DIM)}  {paint(title)}"
     if report.flagged and report.evidence:
         yield " " * 17 + paint.lure(_shorten(report.evidence[0].text, 200))
 

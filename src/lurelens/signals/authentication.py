@@ -1,4 +1,4 @@
-"""Authentication-Results, by RFC 8601. Anyone can write the header, so only a server that the user names is believed."""
+"""Authentication-Results, by RFC 8601. Anyone can write the header, so only a named server is believed."""
 
 import re
 from collections.abc import Collection, Iterator

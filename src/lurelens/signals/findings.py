@@ -12,17 +12,8 @@ from lurelens.signals.sender import read_sender, sender_findings
 
 # With one of these, a sender who seems to agree with their links is the forger's doing.
 _VOID_AGREEMENT = frozenset(
-    [
-        "auth_fail",
-        "brand_mismatch",
-        "display_name_mismatch",
-        "lookalike_domain",
-        "reply_to_free_mail",
-        "sender_malformed",
-        "risky_attachment",
-        "password_form",
-        "link_obscured",
-    ]
+    "auth_fail brand_mismatch display_name_mismatch lookalike_domain reply_to_free_mail sender_malformed "
+    "risky_attachment password_form link_obscured".split()
 )
 
 

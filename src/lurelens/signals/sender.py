@@ -74,7 +74,7 @@ def read_sender(message: Message) -> Sender | None:
 
 
 def _split_address(raw: str) -> tuple[str, str, str]:
-    """Name, mailbox and host. Split before decoding, so that an address inside the name is never taken for the real one."""
+    """Name, mailbox and host. Split before decoding, so that an address in the name is not taken for the real one."""
     raw = raw[-_LONGEST_FROM:]
     bare = _QUOTED_OR_COMMENT.sub(lambda match: " " * len(match[0]), raw)
     bracketed = list(_ANGLE_ADDRESS.finditer(bare))

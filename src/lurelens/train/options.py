@@ -1,0 +1,53 @@
+"""What can be set when training a sentence selector. Importable without PyTorch."""
+
+from dataclasses import dataclass, fields, replace
+
+from lurelens.errors import LurelensError
+
+PAPER_METHODS = ("ai2tale", "l2x", "invase", "icvh", "vibi", "aim")
+METHODS = (*PAPER_METHODS, "guided")
+
+
+@dataclass(frozen=True)
+class Options:
+    method: str = "ai2tale"
+    encoder: str = "e1d"  # or the name or folder of a Hugging Face encoder
+    seed: int = 0
+    epochs: int = 0  # 0: enough for the size of the data
+    batch_size: int = 64
+    learning_rate: float = 2e-3
+    form: str = "normalised"  # or "printed": Eq. 8 and 9 to the letter
+    bottleneck: float = 0.01  # λ
+    sigma: float = 0.3
+    temperature: float = 0.5
+    random_mask: bool = True
+    lure_prior: bool = False
+    word_dropout: float = 0.15
+    sentences: int = 100  # per mail, in training only
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise LurelensError(f"unknown method {self.method!r}: choose from {', '.join(METHODS)}")
+        if self.form not in ("normalised", "printed"):
+            raise LurelensError(f"form is 'normalised' or 'printed', not {self.form!r}")
+        if min(self.batch_size, self.learning_rate, self.sigma, self.temperature, self.sentences) <= 0:
+            raise LurelensError("batch_size, learning_rate, sigma, temperature and sentences must be above 0")
+        if min(self.epochs, self.bottleneck, self.seed) < 0 or not 0 <= self.word_dropout < 1:
+            raise LurelensError("epochs, bottleneck and seed must not be negative, and word_dropout is below 1")
+
+    def with_settings(self, settings: list[str]) -> "Options":
+        """Apply NAME=VALUE strings."""
+        types = {entry.name: type(entry.default) for entry in fields(self)}
+        changes = {}
+        for setting in settings:
+            name, _, value = setting.partition("=")
+            name = name.replace("-", "_")
+            try:
+                changes[name] = (
+                    {"true": True, "false": False}[value.lower()] if types[name] is bool else types[name](value)
+                )
+            except (KeyError, ValueError):
+                raise LurelensError(
+                    f"cannot set {setting!r}: give NAME=VALUE, with one of {', '.join(types)}"
+                ) from None
+        return replace(self, **changes)

@@ -1,0 +1,91 @@
+"""Training one of the paper's methods from mail-level labels, from examples to a model folder."""
+
+import hashlib
+import importlib
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from lurelens.errors import LurelensError
+from lurelens.mail.labelled import is_harmful
+from lurelens.model.folder import Settings, write_folder
+from lurelens.model.words import WordTokeniser
+from lurelens.train.card import write_card
+from lurelens.train.encoders import E1D, Encoder, Pretrained
+from lurelens.train.examples import Example
+from lurelens.train.export import export_network
+from lurelens.train.loop import fit
+from lurelens.train.network import Network, Sample
+from lurelens.train.options import Options
+from lurelens.train.vocabulary import build_vocabulary
+
+USUAL_EPOCHS = 6
+LEAST_STEPS = 400  # a small data set gets more epochs, or the selector never settles
+
+
+def train_selector(
+    examples: Sequence[Example], out: Path, options: Options, validation: Sequence[Example] = ()
+) -> None:
+    options = with_epochs(options, len(examples))
+    checkpoint = checkpoint_path(out, options, examples)
+    network = fit_selector(examples, options, validation, checkpoint)
+    settings = Settings(out.resolve().name, options.method, "selector", options={"training": asdict(options)})
+    write_folder(out, settings, export_network(network), write_card(settings, examples))
+    remove_checkpoints(out)
+
+
+def fit_selector(
+    examples: Sequence[Example], options: Options, validation: Sequence[Example] = (), checkpoint: Path | None = None
+) -> Network:
+    check_both_classes(examples)
+    options = with_epochs(options, len(examples))
+    torch.manual_seed(options.seed)
+    is_e1d = options.encoder.lower() == "e1d"
+    encoder = (
+        E1D(WordTokeniser(build_vocabulary(examples)), options.word_dropout) if is_e1d else Pretrained(options.encoder)
+    )
+    network = Network(
+        encoder, importlib.import_module(f"lurelens.train.methods.{options.method}").Method(encoder.width, options)
+    )
+    samples = to_samples(examples, encoder, options.sentences)
+
+    def shuffled(generator: np.random.Generator) -> list[Sample]:
+        return [samples[index] for index in generator.permutation(len(samples))]
+
+    fit(network, shuffled, options, to_samples(validation, encoder, options.sentences), checkpoint)
+    return network
+
+
+def to_samples(examples: Sequence[Example], encoder: Encoder, sentences: int | None = None) -> list[Sample]:
+    return [
+        Sample(encoder.tokenise(example.sentences[:sentences]), int(is_harmful(example.label))) for example in examples
+    ]
+
+
+def check_both_classes(examples: Sequence[Example]) -> None:
+    if len({is_harmful(example.label) for example in examples}) < 2:
+        raise LurelensError("training needs both phishing and benign mail; `lurelens adapt` learns from one label")
+
+
+def with_epochs(options: Options, mails: int) -> Options:
+    steps_per_epoch = math.ceil(mails / options.batch_size)
+    return replace(
+        options, epochs=options.epochs or max(USUAL_EPOCHS, min(60, math.ceil(LEAST_STEPS / steps_per_epoch)))
+    )
+
+
+def checkpoint_path(out: Path, options: Options, examples: Sequence[Example]) -> Path:
+    """Named by the options and the data, so that only the same run resumes from it."""
+    digest = hashlib.sha256(repr(options).encode())
+    for example in examples:
+        digest.update(repr((example.label, example.sentences)).encode())
+    return out / f".checkpoint-{digest.hexdigest()[:12]}.pt"
+
+
+def remove_checkpoints(out: Path) -> None:
+    for checkpoint in out.glob(".checkpoint-*"):
+        checkpoint.unlink()
