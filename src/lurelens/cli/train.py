@@ -1,5 +1,7 @@
 """`lurelens train`."""
 
+import importlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,14 +10,19 @@ from typer import Option
 from lurelens.cli import options
 from lurelens.errors import LurelensError, needs_extra
 from lurelens.progress import tell
+from lurelens.train import fewshot
 from lurelens.train.options import METHODS, Options
+
+FEW_SHOT = "Few-shot"
+_ALL_METHODS = ", ".join((*METHODS, *fewshot.METHODS))
 
 
 def train(
     data: options.Data,
     out: options.Out,
     method: Annotated[
-        str | None, Option(metavar="NAME", help=f"One of {', '.join(METHODS)}; ai2tale by default.")
+        str | None,
+        Option(metavar="NAME", help=f"One of {_ALL_METHODS}. By default ai2tale; with --shots, {fewshot.BEST_METHOD}."),
     ] = None,
     encoder: Annotated[str | None, Option(metavar="e1d|MODEL", help="e1d, or a Hugging Face name or folder.")] = None,
     validation: Annotated[
@@ -27,25 +34,81 @@ def train(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="A training setting. Repeatable.")
     ] = None,
+    shots: Annotated[
+        int | None, Option(metavar="N", min=1, help="Learn from N mails of each class.", rich_help_panel=FEW_SHOT)
+    ] = None,
+    harmful: Annotated[
+        list[str] | None,
+        Option(metavar="CLASS", help="A class that gets the verdict phishing. Repeatable.", rich_help_panel=FEW_SHOT),
+    ] = None,
+    rationale_model: Annotated[
+        str | None,
+        Option(
+            metavar="MODEL",
+            help="Writes the rationales, in place of the rationale column: a Hugging Face chat model, run here, or a "
+            "model at --rationale-url.",
+            rich_help_panel=FEW_SHOT,
+        ),
+    ] = None,
+    rationale_url: Annotated[
+        str | None,
+        Option(
+            metavar="URL",
+            help="Send the training mail to this OpenAI-compatible API. Its key is read from LURELENS_API_KEY.",
+            rich_help_panel=FEW_SHOT,
+        ),
+    ] = None,
+    no_rationales: Annotated[
+        bool, Option("--no-rationales", help="Train duallm or distill on labels alone.", rich_help_panel=FEW_SHOT)
+    ] = False,
 ) -> None:
     """Train a model folder from labelled mail. Run the same command again to resume an interrupted run."""
     from lurelens.model.folder import check_destination
-    from lurelens.train.examples import read_examples
+    from lurelens.train.examples import Example, read_examples
+    from lurelens.train.fewshot.options import FewShotOptions, RationaleSource
+    from lurelens.train.fewshot.shots import choose_harmful, draw_shots
+
+    def read(paths: list[Path] | None) -> list[Example]:
+        return read_examples(paths, where or ()) if paths else []
 
     check_destination(out)
-    chosen = Options(method or "ai2tale", encoder or "e1d", seed).with_settings(settings or [])
-    if lures and chosen.method != "guided":
-        raise LurelensError(f"{chosen.method} learns from mail-level labels only; --lures needs --method guided")
-    with needs_extra("train"):
-        import onnxscript  # noqa: F401  (export needs it, and should not fail after the training)
+    method = method or (fewshot.BEST_METHOD if shots or harmful else "ai2tale")
+    if method not in (*METHODS, *fewshot.METHODS):
+        raise LurelensError(f"unknown method {method!r}: choose from {_ALL_METHODS}")
+    if lures and method != "guided":
+        raise LurelensError(f"{method} learns from mail-level labels only; --lures needs --method guided")
+    if no_rationales and (rationale_model or rationale_url):
+        raise LurelensError("--no-rationales cannot go with --rationale-model or --rationale-url")
+    if method in fewshot.METHODS:
+        source = None if no_rationales else RationaleSource(rationale_model, rationale_url)
+        recipe = FewShotOptions(method, shots, seed, encoder, harmful or (), rationales=source)
+        recipe = recipe.with_settings(settings or [])
+        examples = read(data)
+        choose_harmful(sorted({example.label for example in examples}), recipe.harmful)  # before the slow imports
+        _need_training_libraries()
+        with needs_extra("transformers"):
+            from lurelens.train.fewshot.run import train_fewshot
 
-        from lurelens.train.selectors import train_selector
-    examples = read_examples(data, where or ())
-    held_out = read_examples(validation, where or ()) if validation else []
-    if chosen.method == "guided":
-        from lurelens.train.guided.run import train_guided
-
-        train_guided(examples, out, chosen, held_out, lures)
+        train_fewshot(examples, out, replace(recipe, validation=read(validation)))
     else:
-        train_selector(examples, out, chosen, held_out)
+        if harmful or rationale_model or rationale_url:
+            raise LurelensError(f"--harmful and the rationale options are for the few-shot methods, not {method}")
+        chosen = Options(method, encoder or "e1d", seed).with_settings(settings or [])
+        _need_training_libraries()
+        from lurelens.train.selectors import train_selector
+
+        examples = draw_shots(read(data), shots, seed) if shots else read(data)
+        if method == "guided":
+            from lurelens.train.guided.run import train_guided
+
+            train_guided(examples, out, chosen, read(validation), lures)
+        else:
+            train_selector(examples, out, chosen, read(validation))
     tell(f"wrote {out}")
+
+
+def _need_training_libraries() -> None:
+    """Export needs onnxscript, and should not fail after the training."""
+    with needs_extra("train"):
+        for library in ("torch", "sklearn", "onnxscript"):
+            importlib.import_module(library)

@@ -1,0 +1,78 @@
+"""The linear recipes: logistic regression on character TF-IDF and frozen sentence encoders."""
+
+import io
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import orjson
+from scipy import sparse
+
+from lurelens.model.linear import NGRAMS_FILE, WEIGHTS_FILE
+from lurelens.model.views import CharacterView, View, ngrams
+from lurelens.progress import track
+from lurelens.train.examples import Example
+from lurelens.train.fewshot.readout import fit_readout, spread
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+E5 = "intfloat/e5-small-v2"
+MOST_NGRAMS = 200_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Each view's share of the features' variance."""
+
+    characters: float
+    encoders: dict[str, float]
+
+
+RECIPES = {
+    "blend": Recipe(0.6, {E5: 0.25, MINILM: 0.15}),
+    "tfidf-minilm": Recipe(0.5, {MINILM: 0.5}),
+}
+
+
+@dataclass(frozen=True)
+class Fitted:
+    idf: dict[str, float]
+    weights: list[np.ndarray]  # of the characters, then of each encoder
+    bias: np.ndarray
+
+    def trained_parameters(self) -> int:
+        return sum(part.size for part in (self.bias, *self.weights))
+
+    def files(self) -> dict[str, bytes]:
+        archive = io.BytesIO()
+        np.savez(archive, self.bias, *self.weights)
+        return {NGRAMS_FILE: orjson.dumps(self.idf), WEIGHTS_FILE: archive.getvalue()}
+
+
+def fit_linear(recipe: Recipe, encoders: Sequence[View], examples: Sequence[Example], classes: list[str]) -> Fitted:
+    idf = _inverse_frequencies(examples)
+    views = [CharacterView(idf), *encoders]
+    blocks = [_features(view, examples) for view in views]
+    shares = [recipe.characters, *recipe.encoders.values()]
+    scales = [math.sqrt(share) / spread(block) for share, block in zip(shares, blocks, strict=True)]
+    features = sparse.hstack([block * scale for block, scale in zip(blocks, scales, strict=True)], format="csr")
+    weights, bias = fit_readout(features, np.array([classes.index(example.label) for example in examples]))
+    parts = np.split(weights.T, np.cumsum([view.width for view in views[:-1]]))
+    return Fitted(idf, [part * scale for part, scale in zip(parts, scales, strict=True)], bias)
+
+
+def _inverse_frequencies(examples: Sequence[Example]) -> dict[str, float]:
+    mails: Counter[str] = Counter()
+    for example in examples:
+        words = set(" ".join(example.sentences).split())
+        mails.update(sorted({ngram for word in words for ngram in ngrams(word)}))
+    return {ngram: 1 + math.log((1 + len(examples)) / (1 + count)) for ngram, count in mails.most_common(MOST_NGRAMS)}
+
+
+def _features(view: View, examples: Sequence[Example]) -> Any:
+    vectors = [view.vector(view.read(example.sentences)) for example in track(examples, "Encoding")]
+    columns, values = zip(*vectors, strict=True)
+    rows = np.cumsum([0, *map(len, columns)])
+    return sparse.csr_array((np.concatenate(values), np.concatenate(columns), rows), (len(examples), view.width), float)

@@ -1,0 +1,96 @@
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+pytest.importorskip("tokenizers")
+from lurelens.errors import LurelensError
+from lurelens.model.passages import PassageJudge, _heaviest_run
+from lurelens.model.views import CharacterView
+from lurelens.model.windows import Tokens
+from lurelens.train.examples import Example
+from lurelens.train.fewshot.shots import check_validation, choose_harmful, draw_shots
+
+quick = settings(max_examples=60, derandomize=True, deadline=None)
+
+
+@quick
+@given(st.lists(st.integers(0, 50), min_size=1, max_size=20), st.integers(1, 40))
+def test_windows_hold_every_token_once(lengths, size):
+    tokens = Tokens(np.arange(sum(lengths)), np.cumsum([0, *lengths]))
+    windows = tokens.windows(size)
+    assert np.array_equal(np.concatenate(windows), tokens.ids)
+    assert all(size / 2 < len(window) <= size for window in windows[:-1])
+    assert len(windows[-1]) <= size
+    assert [len(sentence) for sentence in tokens.sentences()] == lengths
+
+
+@quick
+@given(st.lists(st.integers(-9, 9), min_size=1, max_size=12))
+def test_no_run_is_heavier_than_the_heaviest(values):
+    start, stop = _heaviest_run(np.array(values))
+    assert start < stop
+    assert sum(values[start:stop]) == max(sum(values[a:b]) for a, b in combinations(range(len(values) + 1), 2))
+
+
+@quick
+@given(st.integers(1, 9), st.integers(0, 1000))
+def test_category_and_verdict_agree(passages, seed):
+    logits = np.random.default_rng(seed).normal(0, 2, (passages, 4))
+    judged = PassageJudge(list("abcd"), ["b", "d"], 1.0).judge(lambda a, b: logits[a:b].mean(0), passages, logits)
+    assert (judged.logit > 0) == (judged.category in "bd")
+
+
+@pytest.mark.parametrize(("harm", "flagged"), [([0.5], False), ([1.5], True), ([0.8, 0.8, 0.8], True)])
+def test_padding_hides_only_faint_passages(harm, flagged):
+    logits = np.array([[0, value] for value in [-3] * 500 + harm + [-3]])
+    judged = PassageJudge(["ham", "spam"], ["spam"], 1.0).judge(lambda a, b: logits[a:b].mean(0), len(logits), logits)
+    assert (judged.logit > 0) == flagged
+
+
+def test_character_features_are_scikit_learns():
+    text = pytest.importorskip("sklearn.feature_extraction.text")
+    vectoriser = text.TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True)
+    vectoriser.fit(["Verify your account now", "a lunch at your desk"])
+    view = CharacterView(dict(zip(vectoriser.get_feature_names_out(), vectoriser.idf_, strict=True)))
+    columns, values = view.vector(view.read(["Your LUNCH account.", "your a"]))
+    expected = vectoriser.transform(["Your LUNCH account. your a"])
+    assert columns.tolist() == expected.indices.tolist()
+    np.testing.assert_allclose(values, expected.data, rtol=1e-5)
+
+
+def test_draws_are_balanced_nested_and_seeded(write_mails):
+    mails = write_mails(12)
+    few, more = draw_shots(mails, 3, 0), draw_shots(mails, 5, 0)
+    assert set(Counter(mail.label for mail in few).values()) == {3}
+    assert all(mail in more for mail in few)
+    assert few == draw_shots(mails, 3, 0) != draw_shots(mails, 3, 1)
+
+
+def test_mails_with_a_rationale_are_drawn_first():
+    mails = [Example([str(number)], "ham", {"rationale": "why" if number == 7 else None}) for number in range(30)]
+    assert draw_shots(mails, 1, 0) == [mails[7]]
+
+
+def test_validation_leaves_out_the_shots(write_mails):
+    mails = write_mails(4)
+    assert len(check_validation(mails, draw_shots(mails, 3, 0))) == 3
+    with pytest.raises(LurelensError, match="work"):
+        check_validation(mails, mails[:8])
+
+
+def test_harm_is_guessed_only_when_obvious():
+    assert choose_harmful(["Ham", "Spam"], []) == ["Spam"]
+    assert choose_harmful(["benign", "phishing"], []) == ["phishing"]
+    for classes, named in [
+        (["benign", "phishing", "spam"], []),
+        (["phishing", "spam"], []),
+        (["0", "1"], []),
+        (["spam"], []),
+        (["a", "b"], ["a", "b"]),
+    ]:
+        with pytest.raises(LurelensError):
+            choose_harmful(classes, named)
