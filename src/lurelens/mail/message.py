@@ -18,9 +18,11 @@ class Content:
 
     bodies: list[str] = field(default_factory=list)  # visible text, one line per block
     links: list[Link] = field(default_factory=list)
+    qr_links: list[Link] = field(default_factory=list)  # those of `links` that are in QR codes
     attachments: list[Attachment] = field(default_factory=list)
     attached: list["Message"] = field(default_factory=list)  # whole messages; their text is never mixed in
     unread: list[str] = field(default_factory=list)  # what could not be read, in words
+    unread_messages: list[str] = field(default_factory=list)  # those of `unread` that are attached messages
     hidden_characters: int = 0
     cut_words: int = 0  # words with hidden text or empty tags inside them
     images: int = 0

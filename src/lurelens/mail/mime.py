@@ -17,10 +17,12 @@ _ENCODED_WORDS = re.compile(r"=\?[^?\s]{1,40}\?[bBqQ]\?[^?]*\?=(?:\s*=\?[^?\s]{1
 
 
 class Budget:
-    """Counts the parts of one message, those of attached messages included."""
+    """What one message has used up, its attached messages included."""
 
     def __init__(self) -> None:
         self.parts = 0
+        self.seconds = 0.0  # spent on reading files
+        self.attached_characters = 0
 
 
 class _BoundedPart(Part):
@@ -50,7 +52,7 @@ class _BoundedPart(Part):
 
 def parse_mime(raw: bytes, budget: Budget, depth: int) -> Part:
     limits.enforce(depth, limits.NESTING, "levels of nested parts")
-    parser = BytesFeedParser(lambda **_: _BoundedPart(budget, depth))  # type: ignore[arg-type,misc]
+    parser = BytesFeedParser(lambda **_: _BoundedPart(budget, depth))
     for start in range(0, len(raw), 1 << 20):
         parser.feed(raw[start : start + (1 << 20)])
     return parser.close()
@@ -59,9 +61,12 @@ def parse_mime(raw: bytes, budget: Budget, depth: int) -> Part:
 def part_bytes(part: Part) -> bytes:
     if str(part.get("content-transfer-encoding", "")).strip().lower() != "base64":
         return part.get_payload(decode=True) or b""  # type: ignore[return-value]
-    # The library gives up on a length one past a multiple of four, which a sender can arrange.
     del part["content-transfer-encoding"]
-    encoded = _LIST_FOOTER.split(part.get_payload(decode=True), maxsplit=1)[0]  # type: ignore[arg-type]
+    return decode_base64(_LIST_FOOTER.split(part.get_payload(decode=True), maxsplit=1)[0])  # type: ignore[arg-type]
+
+
+def decode_base64(encoded: bytes) -> bytes:
+    # The library gives up on a length one past a multiple of four, which a sender can arrange.
     try:
         return binascii.a2b_base64(encoded + b"==")
     except binascii.Error:
@@ -90,3 +95,17 @@ def _decode_encoded_words(words: re.Match[str]) -> str:
     except HeaderParseError:
         return words[0]
     return "".join(decode_text(data, charset) if isinstance(data, bytes) else data for data, charset in pieces)
+
+
+def file_name(part: Part) -> str:
+    """Direction overrides stay in, since they are a finding; renderers make them visible."""
+    for header, parameter in (("content-disposition", "filename"), ("content-type", "name")):
+        value = next((value for name, value in part.raw_items() if name.lower() == header), "")
+        holder = Part()
+        holder[header] = value if value.isascii() else decode_words(value)
+        name = holder.get_param(parameter, header=header)
+        if isinstance(name, tuple):
+            return decode_text(name[2].encode("latin-1", "replace"), name[0])
+        if name:
+            return " ".join(decode_words(name).split())
+    return ""

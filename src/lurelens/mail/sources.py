@@ -17,6 +17,7 @@ from lurelens.mail.mbox import is_mbox, split_mbox
 from lurelens.mail.tables import TABLE_SUFFIXES, read_table
 
 STDIN = "-"
+PST_SIGNATURE = b"!BDN"
 GZIP_RATIO = 500  # mail compresses about five-fold; only a bomb comes near this
 
 AnyPath = str | os.PathLike[str]
@@ -54,6 +55,12 @@ def list_files(path: str, ancestors: tuple[str, ...] = ()) -> Iterator[str]:
 
 
 def read_file(path: str) -> Iterator[Item]:
+    """The messages of one file, or of the IMAP folder that `path` is the URL of."""
+    if path[:8].lower().startswith(("imaps://", "imap://")):
+        from lurelens.mail.imap import read_folder
+
+        yield from read_folder(path)
+        return
     source = os.fsencode(path).decode(errors="replace")
     try:
         with open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN) as stream:
@@ -73,6 +80,10 @@ def _read_stream(stream: io.BufferedReader, source: str) -> Iterator[Item]:
     suffix = Path(name).suffix
     if suffix in TABLE_SUFFIXES:
         yield from read_table(stream, suffix, source)
+    elif stream.peek(4)[:4] == PST_SIGNATURE:
+        from lurelens.mail.outlook.pst import read_pst
+
+        yield from read_pst(stream, source)
     elif suffix != ".eml" and is_mbox(stream.peek(1024)):
         for number, raw in enumerate(split_mbox(stream), 1):
             yield Item(f"{source}#{number}", raw)
@@ -94,7 +105,7 @@ class _Gunzip(io.RawIOBase):
     def __init__(self, packed: io.BufferedReader) -> None:
         self._packed = packed
         self._packed_bytes = 0
-        self._unpacked = gzip.GzipFile(fileobj=SimpleNamespace(read=self._read_packed), mode="rb")  # type: ignore[call-overload]
+        self._unpacked = gzip.GzipFile(fileobj=SimpleNamespace(read=self._read_packed), mode="rb")
         self._unpacked_bytes = 0
 
     def _read_packed(self, size: int) -> bytes:

@@ -1,0 +1,1 @@
+"""Outlook's formats, each turned into an ordinary MIME message."""
