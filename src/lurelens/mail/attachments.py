@@ -80,15 +80,15 @@ class _Reader:
         self._add_links([html.unescape(url) for url in _REDIRECT.findall(page)])
         if _SCRIPT.search(page):
             self.found.unread.append("whatever its scripts would show")
-        elif not self.found.bodies:
+        elif not (self.found.bodies or self.found.unread):
             self.found.unread.append("it shows no text")
 
     def read_calendar(self) -> None:
         event = read_calendar(self._markup(), self.file.charset)
         for text in event.texts:
             self._add(text)
-        for page in event.pages:
-            self._add(read_html(page, self.found), is_html=True)
+        if event.pages:
+            self._add(read_html("<p>".join(event.pages), self.found), is_html=True)
         self._add_links(event.urls)
         if event.has_files:
             self.found.unread.append("the files inside it")

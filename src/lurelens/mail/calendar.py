@@ -8,6 +8,8 @@ from lurelens.mail import limits
 from lurelens.mail.body import guess_type
 from lurelens.mail.mime import decode_text
 
+PROPERTIES = 5_000
+
 _FOLD = re.compile(rb"\r?\n[ \t]")  # may fall inside a character, so it is undone before decoding
 _PROPERTY = re.compile(
     r'^(SUMMARY|DESCRIPTION|X-ALT-DESC|LOCATION|COMMENT|URL|ATTACH|CONFERENCE)((?:;(?:"[^"\n]*+"|[^":\n])*+)?):(.*)',
@@ -29,6 +31,7 @@ def read_calendar(data: bytes, charset: str | None) -> Event:
     text = decode_text(_FOLD.sub(b"", data), charset)
     limits.enforce(text.count("\n"), limits.TEXT_LINES, "lines of text")
     properties = dict.fromkeys(_PROPERTY.findall(text))
+    limits.enforce(len(properties), PROPERTIES, "texts and links in a calendar")
     if not properties:
         raise UnreadableError("it holds no event")
     event = Event()

@@ -16,6 +16,8 @@ from lurelens.mail.message import Content, Message
 from lurelens.mail.mime import Budget, decode_base64, decode_text, file_name, header_text, parse_mime, part_bytes
 from lurelens.report import Attachment
 
+EMBEDDED_IMAGES = 200  # in the HTML of one mail
+
 _SHOWN_AS_TEXT = ("text/plain", "text/html", "text/enriched", "text/richtext")
 _MACHINE_READABLE = ("message/delivery-status", "message/disposition-notification", "text/rfc822-headers")
 _MESSAGE_NAMES = (".eml", ".msg")
@@ -42,6 +44,7 @@ class PartReader:
         self.disguises: list[str] = []
         self.encrypted: list[str] = []
         self._characters = 0
+        self._embedded_images = 0
         self._files: deque[File] = deque()
 
     def read_message(self, root: Part, depth: int) -> None:
@@ -110,10 +113,15 @@ class PartReader:
 
     def _find_images(self, html: str, label: str) -> None:
         """A QR code may be written into the HTML itself."""
-        if "data:image/" in html:
-            for encoded in dict.fromkeys(_IMAGE_IN_HTML.findall(html)):
-                if file_format("", "", data := decode_base64(encoded.encode())) == "image":
-                    self._files.append(File(label, "embedded image", data, 0))
+        if "data:image/" not in html:
+            return
+        for encoded in dict.fromkeys(_IMAGE_IN_HTML.findall(html)):
+            self._embedded_images += 1
+            if self._embedded_images > EMBEDDED_IMAGES:
+                self.content.unread.append(f"images inside HTML, past the limit of {EMBEDDED_IMAGES}")
+                return
+            if file_format("", "", data := decode_base64(encoded.encode())) == "image":
+                self._files.append(File(label, "embedded image", data, 0))
 
     def _read_file(self, file: File) -> None:
         if file.format == "signature":

@@ -22,6 +22,7 @@ from lurelens.mail.mime import Budget
 
 SECONDS = 5  # of processor time, for all the files of one mail
 MEMORY_BYTES = 1_000_000_000
+CHILDREN = 4  # at once, however many threads scan
 
 
 class Reader(NamedTuple):
@@ -46,6 +47,7 @@ _LONGEST_REPLY = 2 * limits.MESSAGE_BYTES
 _TOO_SLOW = f"over the limit of {SECONDS} seconds to read the files of one mail"
 
 _idle: list["subprocess.Popen[bytes]"] = []
+_seats = threading.Semaphore(CHILDREN)
 
 
 def run(name: str, data: bytes, budget: Budget) -> bytes:
@@ -55,7 +57,11 @@ def run(name: str, data: bytes, budget: Budget) -> bytes:
             if not find_spec(library):
                 raise ModuleNotFoundError(name=library)
     check_time(budget)
-    child = _take_child()
+    with _seats:
+        return _ask(_take_child(), name, data, budget)
+
+
+def _ask(child: "subprocess.Popen[bytes]", name: str, data: bytes, budget: Budget) -> bytes:
     assert child.stdin and child.stdout
     watchdog = threading.Timer(_PATIENCE * SECONDS, child.kill)
     watchdog.daemon = True
@@ -103,7 +109,7 @@ def _take_child() -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env={**environment, "OPENBLAS_NUM_THREADS": "1"},
+        env={**environment, "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
     )
 
 
@@ -118,8 +124,15 @@ def _end_idle() -> None:
         _end(_idle.pop())
 
 
+def _forget_children() -> None:
+    """After a fork, they and their pipes still belong to the parent."""
+    global _seats
+    _idle.clear()
+    _seats = threading.Semaphore(CHILDREN)
+
+
 if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_idle.clear)  # their pipes belong to the parent
+    os.register_at_fork(after_in_child=_forget_children)
 
 
 def _serve() -> None:
@@ -159,7 +172,8 @@ def _explain(error: Exception) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return f"over the limit of {MEMORY_BYTES:,} bytes of memory to read one file"
-    return f"it is damaged: {str(error)[:150] or type(error).__name__}"
+    # What follows " <" is an object's address, which would differ from run to run.
+    return f"it is damaged: {str(error).partition(' <')[0][:150] or type(error).__name__}"
 
 
 if __name__ == "__main__":
