@@ -1,0 +1,69 @@
+"""`lurelens serve`."""
+
+import os
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from lurelens.cli import options
+from lurelens.errors import LurelensError, needs_extra
+from lurelens.progress import tell, warn
+
+
+def serve(
+    host: Annotated[str, Option(metavar="H", help="Any address but loopback needs a token.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8025,
+    data: Annotated[
+        Path | None,
+        Option(envvar="LURELENS_DATA", metavar="DIR", help="The review queue; ~/.local/share/lurelens by default."),
+    ] = None,
+    model: options.Model = None,
+    top: Annotated[int, Option(min=1, metavar="K", help="Evidence sentences per mail.")] = 3,
+    reported: options.Reported = False,
+    trust_auth: options.TrustAuth = None,
+    imap: Annotated[
+        list[str] | None, Option(metavar="URL", help="Feed the queue from imaps://USER@HOST/FOLDER. Repeatable.")
+    ] = None,
+    interval: Annotated[float, Option(min=0.1, metavar="SECONDS", help="Between looks at an IMAP folder.")] = 30,
+    token_file: Annotated[
+        Path | None, Option(metavar="FILE", help="Holds the token that clients must send; or set LURELENS_TOKEN.")
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Another name under which clients reach the service. Repeatable.")
+    ] = None,
+    tls_cert: Annotated[Path | None, Option(metavar="FILE", help="Serve HTTPS with this PEM certificate.")] = None,
+    tls_key: Annotated[Path | None, Option(metavar="FILE", help="Its key, if that is in a file of its own.")] = None,
+    max_megabytes: Annotated[int, Option(min=1, metavar="N", help="The largest request.")] = 50,
+) -> None:
+    """Serve the scan API and the review page."""
+    with needs_extra("serve"):
+        from lurelens.serve.access import Access
+        from lurelens.serve.app import create_app
+        from lurelens.serve.feed import start_feed
+        from lurelens.serve.server import configure, listen
+        from lurelens.serve.service import Service
+    from lurelens.scanner import Scanner
+    from lurelens.serve.store import Store
+
+    if tls_key and not tls_cert:
+        raise LurelensError("--tls-key needs --tls-cert")
+    token = token_file.read_text("utf-8-sig", "replace").strip() if token_file else os.environ.get("LURELENS_TOKEN")
+    access = Access(host, token if token_file else token or None, allow_host or ())
+    scanner = Scanner(model, top=top, reported=reported, trust_auth=trust_auth or ())
+    scanner.scan("From: a@a.example\n\n<p>The first mail loads the lists.</p> https://b.example")
+    data = data or Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share", "lurelens")
+    service = Service(scanner, Store(data), max_megabytes * 1_000_000)
+    server = configure(create_app(service, access), tls_cert, tls_key)
+    stop = threading.Event()
+    with listen(host, port) as listener, suppress(KeyboardInterrupt):
+        for url in imap or ():
+            start_feed(service, url, interval, stop)
+        if access.is_public and not tls_cert:
+            warn("mail and the token cross the network unencrypted: give --tls-cert, or put a TLS proxy in front")
+        address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        tell(f"Lurelens is at {'https' if tls_cert else 'http'}://{address}/ and keeps its review queue in {data}")
+        server.run([listener])
+    stop.set()

@@ -1,0 +1,38 @@
+"""The parts of the service, put together."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from starlette.requests import ClientDisconnect
+
+import lurelens
+from lurelens.errors import LurelensError
+from lurelens.progress import warn
+from lurelens.serve import review_api, review_page, scan_api
+from lurelens.serve.access import Access
+from lurelens.serve.gate import Gate
+from lurelens.serve.service import Service
+
+
+def create_app(service: Service, access: Access) -> FastAPI:
+    app = FastAPI(
+        title="Lurelens",
+        version=lurelens.__version__,
+        summary=lurelens.__doc__,
+        # The interactive manuals load scripts from another site, and telemetry may hold mail.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    for part in (scan_api, review_api, review_page):
+        part.add_routes(app, service)
+    app.add_middleware(Gate, access=access, metrics=service.metrics, max_bytes=service.max_bytes)
+    app.add_exception_handler(LurelensError, _unavailable)
+    app.add_exception_handler(OSError, _unavailable)
+    app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))
+    return app
+
+
+def _unavailable(_: Request, error: Exception) -> Response:
+    """A full disk, say: the client learns that nothing was saved, and why."""
+    warn(str(error))
+    return JSONResponse({"detail": str(error)}, 503)
