@@ -18,7 +18,7 @@ SECONDS = 20  # and one more for each megabyte
 # One file per mail; deleted items too; UTF-8; no contacts or appointments; in one process; a short log.
 _OPTIONS = ("-e", "-D", "-8", "-te", "-j0", "-q", "-L3")
 # What readpst writes for a sender with no Internet address, which would look like a forged one.
-_NO_ADDRESS = re.compile(rb'^(From: )"([^\n]*)" <(?:MAILER-DAEMON|/[oO]=[^\n>]*)>', re.M)
+_NO_ADDRESS = re.compile(rb'^(From: )"([^\n]*)" <(?:MAILER-DAEMON|/O=[^\n>]*)>', re.M | re.I)
 _INNER_ENVELOPE = re.compile(rb'(message/rfc822\n\n)>From "[^\n]*\n')  # an mbox line, even in an attached message
 # readpst passes over a damaged item and reports success; only its log tells.
 _LOST_ITEM = re.compile(
