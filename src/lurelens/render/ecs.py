@@ -8,15 +8,13 @@ import orjson
 import lurelens
 from lurelens.mail.links import host_of
 from lurelens.mail.parse import compose, parse_message
-from lurelens.report import Attachment, Report
+from lurelens.report import SEVERITY, Attachment, Report
 from lurelens.signals.sender import read_sender
 
 ECS_VERSION = "9.4.0"
 MOST_LINKS = 1000  # Elasticsearch refuses an event with more than 10,000 nested objects
 LONGEST_URL = 8000  # and Lucene a term of more than 32 kB
 
-# Elastic's own scale: low, medium, high.
-_SEVERITY = {"benign": 0, "unreadable": 21, "suspicious": 47, "phishing": 73}
 _ATTACK = {
     "framework": "MITRE ATT&CK",
     "tactic": {"id": ["TA0001"], "name": ["Initial Access"]},
@@ -40,7 +38,7 @@ def line(report: Report) -> bytes:
             "module": "lurelens",
             "dataset": "lurelens.scan",
             "outcome": "failure" if report.verdict == "unreadable" else "success",
-            "severity": _SEVERITY[report.verdict],
+            "severity": SEVERITY[report.verdict],
             "risk_score": None if report.score is None else round(100 * report.score, 4),
             "reason": lure,
         },

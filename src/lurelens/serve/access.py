@@ -26,7 +26,7 @@ class Access:
             raise LurelensError(f"--allow-host lets other machines in, so it needs a token: {_HOW_TO_SET}")
         if token is not None and not re.fullmatch(f"[!-~]{{{SHORTEST_TOKEN},}}", token):
             raise LurelensError(
-                f"the token must have {SHORTEST_TOKEN} or more ASCII characters and no space: try `openssl rand -hex 24`"
+                f"the token needs {SHORTEST_TOKEN} or more ASCII characters and no space: try `openssl rand -hex 24`"
             )
         self.token = token
         self.is_public = not is_loopback(host)

@@ -1,9 +1,14 @@
 """The analyst's corrections as DATA: a Parquet table of labelled, whole messages."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
+from lurelens.errors import UnreadableError
 from lurelens.mail.item import Item, batched
+from lurelens.mail.mime import Budget, parse_mime, part_bytes
+from lurelens.mail.parse import compose, parse_message
+from lurelens.report import Report
 from lurelens.serve.store import Store
 
 
@@ -34,4 +39,25 @@ def _corrections(store: Store) -> Iterator[Item]:
             "model_verdict": report.verdict,
             "model": report.model,
         }
-        yield Item(report.source, raw, columns=columns)
+        yield Item(report.source, judged_message(raw, report), columns=columns)
+
+
+def judged_message(raw: bytes, report: Report) -> bytes:
+    """The message that the analyst saw. Their label for a forwarded mail must not be learnt for the note around it."""
+    if not any(finding.code == "attached_message" for finding in report.findings):
+        return raw
+    # One inside an Outlook file has no bytes of its own, so it is rebuilt from its text.
+    body = report.text.removeprefix(report.subject).lstrip("\n")
+    return _find_by_text(raw, report.text, Budget(), 0) or compose(report.subject, report.sender, body)
+
+
+def _find_by_text(raw: bytes, text: str, budget: Budget, depth: int) -> bytes | None:
+    with suppress(UnreadableError):
+        message = parse_message(raw)
+        if message.text == text:
+            return raw
+        for part in parse_mime(raw, budget, depth).walk() if message.content.attached else ():
+            is_file = not part.is_multipart() and (part.get_content_maintype() != "text" or part.get_filename())
+            if is_file and (found := _find_by_text(part_bytes(part), text, budget, depth + 1)):
+                return found
+    return None
