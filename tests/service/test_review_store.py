@@ -1,3 +1,4 @@
+import json
 import sqlite3
 import time
 from contextlib import closing
@@ -69,11 +70,22 @@ def test_the_same_mail_again_keeps_its_review(client):
 
 
 @pytest.mark.parametrize(
-    "review", [{"label": "spam"}, {"rating": 6}, {"lure": [5, 5]}, {"lure": [-1, 4]}, {"lure": [0, 9999]}, {"lable": 1}]
+    "review",
+    [
+        {"label": "spam"},
+        {"rating": 6},
+        {"rating": float("nan")},
+        {"label": "\ud800"},
+        {"lure": [5, 5]},
+        {"lure": [-1, 4]},
+        {"lure": [0, 9999]},
+        {"lable": 1},
+    ],
 )
 def test_a_bad_review_changes_nothing(client, review):
     (id,) = client.post("/v1/mails", content=PHISHING).json()
-    assert client.patch(f"/v1/mails/{id}", json={"label": "phishing", **review}).status_code == 422
+    body, headers = json.dumps({"label": "phishing", **review}), {"Content-Type": "application/json"}
+    assert client.patch(f"/v1/mails/{id}", content=body, headers=headers).status_code == 422
     assert client.get(f"/v1/mails/{id}").json()["entry"]["label"] is None
     assert client.patch(f"/v1/mails/{id + 1}", json={}).status_code == 404
 

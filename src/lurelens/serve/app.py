@@ -1,6 +1,9 @@
 """The parts of the service, put together."""
 
+import json
+
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
@@ -26,10 +29,17 @@ def create_app(service: Service, access: Access) -> FastAPI:
     for part in (scan_api, review_api, review_page):
         part.add_routes(app, service)
     app.add_middleware(Gate, access=access, metrics=service.metrics, max_bytes=service.max_bytes)
+    app.exception_handler(RequestValidationError)(_invalid)
     app.add_exception_handler(LurelensError, _unavailable)
     app.add_exception_handler(OSError, _unavailable)
     app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))
     return app
+
+
+def _invalid(_: Request, error: RequestValidationError) -> Response:
+    """FastAPI's own answer repeats the input, and fails on input that JSON cannot hold."""
+    faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()[:10]]
+    return Response(json.dumps({"detail": faults}), 422, media_type="application/json")
 
 
 def _unavailable(_: Request, error: Exception) -> Response:

@@ -30,7 +30,7 @@ class Review(BaseModel):
 
     label: Label | None = None
     lure: tuple[int, int] | None = Field(None, description="The right sentence: its start and end in `report.text`.")
-    rating: int | None = Field(None, ge=1, le=5, description="Of the top sentence: 5 is Strongly Agree.")
+    rating: int | None = Field(None, ge=1, le=5, strict=True, description="Of the top sentence: 5 is Strongly Agree.")
 
 
 @dataclass

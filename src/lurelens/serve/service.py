@@ -24,7 +24,7 @@ class Service:
         self.feed_errors: list[str] = []
         # Ordinary mail never waits behind a huge one or a mailbox, and few of those are in memory at a time.
         self._lanes = {
-            lane: ThreadPoolExecutor(threads, lane) for lane, threads in (("small", 2), ("large", 2), ("batch", 1))
+            lane: ThreadPoolExecutor(threads, lane) for lane, threads in (("small", 4), ("large", 2), ("batch", 1))
         }
 
     async def run(self, lane: Lane, job: Callable[[], T]) -> T:
@@ -36,5 +36,8 @@ class Service:
             reports = self.scanner.scan_batch(batch)
             for report in reports:
                 self.metrics.messages.labels(report.verdict).inc()
-            ids = self.store.add(zip([item.raw for item in batch], reports, strict=True)) if keep else None
-            yield from zip(reports, ids or [None] * len(batch), strict=True)
+            if keep:
+                ids = self.store.add(zip([item.raw for item in batch], reports, strict=True))
+                yield from zip(reports, ids, strict=True)
+            else:
+                yield from ((report, None) for report in reports)

@@ -36,7 +36,7 @@ async def spooled_body(request: Request) -> AsyncIterator[tuple[IO[bytes], int]]
 
 
 @asynccontextmanager
-async def uploads(request: Request, source: str) -> AsyncIterator[list[Upload]]:
+async def uploads(request: Request, source: str) -> AsyncIterator[Iterable[Upload]]:
     """The files of a multipart form, or else the body as one file named `source`."""
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         async with spooled_body(request) as (body, _):
