@@ -68,22 +68,22 @@ class Scanner:
             reports.append(judged[0][1] if len(judged) == 1 and not judged[0][0] else _worst(judged))
         return reports
 
-    def messages_to_judge(self, message: Message, place: str = "") -> list[tuple[str, Message]]:
+    def _messages_to_judge(self, message: Message, place: str = "") -> list[tuple[str, Message]]:
         """The message and those attached to it, each with its place: "" for the outer one, then "1", "1.1"..."""
         attached = [
             entry
             for number, inner in enumerate(message.content.attached, 1)
-            for entry in self.messages_to_judge(inner, f"{place}.{number}".lstrip("."))
+            for entry in self._messages_to_judge(inner, f"{place}.{number}".lstrip("."))
         ]
-        is_wrapper = attached and (
-            (self.reported and not place) or not (message.plain_sentences or message.content.unread)
-        )
-        return attached if is_wrapper else [(place, message), *attached]
+        is_wrapper = (self.reported and not place) or not (message.plain_sentences or message.content.unread)
+        if attached and is_wrapper and not message.content.unread_messages:
+            return attached
+        return [(place, message), *attached]
 
     def _parse(self, item: Item) -> list[tuple[str, Message]] | str:
         """The messages to judge, or why there are none."""
         try:
-            return item.error or self.messages_to_judge(parse_message(item.raw))
+            return item.error or self._messages_to_judge(parse_message(item.raw))
         except LurelensError as error:
             return str(error)
         except Exception as error:  # hostile mail must never stop a batch
@@ -92,13 +92,16 @@ class Scanner:
     def _report(self, source: str, message: Message, judgement: Judgement | None) -> Report:
         findings = tuple(find_all(message, self.trust_auth))
         verdict, score = self.combiner.decide(judgement.logit if judgement else 0.0, findings)
-        # With no text, only findings can convict, and nothing can acquit.
-        is_unreadable = judgement is None and (verdict == "benign" or not findings)
+        error = None
+        if judgement is None and (verdict == "benign" or not findings):  # findings can convict, but not acquit
+            error = "the message has no text to judge"
+        elif verdict == "benign" and message.content.unread_messages:
+            error = f"an attached message was not read: {message.content.unread_messages[0]}"
         category = judgement.category if judgement else None
         return Report(
             source,
-            "unreadable" if is_unreadable else verdict,
-            None if is_unreadable else round(score, 6),
+            "unreadable" if error else verdict,
+            None if error else round(score, 6),
             category if verdict != "benign" or category in self.folder.settings.classes else None,
             message.subject,
             message.sender,
@@ -108,7 +111,7 @@ class Scanner:
             tuple(dict.fromkeys([link.url for link in message.content.links])),
             tuple(dict.fromkeys(message.content.attachments)),
             self.model_name,
-            "the message has no text to judge" if is_unreadable else None,
+            error,
         )
 
     def _evidence(self, message: Message, weights: np.ndarray) -> tuple[Evidence, ...]:

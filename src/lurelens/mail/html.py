@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
@@ -19,7 +19,12 @@ _BLOCKS = frozenset(
     "figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol p pre section summary table td th "
     "tr ul".split()
 )
-_SPECIAL = frozenset(("a", "area", "br", "img", "input", "form", "pre"))
+_SPECIAL = frozenset(("a", "area", "br", "img", "input", "form"))
+_COLOURED = ("a", "font", "body")
+_PRESENTATIONAL = frozenset(("bgcolor", "background", "hidden"))
+_BREAK = "\n\n"
+_PADDING = " \t\r\n\xa0\xad\u034f\u200b\u200c\u2007\ufeff"
+_IS_BLOCK: dict[str | None, bool] = {"block": True, "inline": False}
 _LINK_BLUE = {"color": "#0000ee"}
 
 _TAG = re.compile(r"<(/?[a-zA-Z][a-zA-Z0-9]{0,15})")
@@ -76,9 +81,17 @@ def _match_rules(tree: LexborHTMLParser, tags: int) -> dict[int, styles.Declarat
     return ruled
 
 
+class _Styled(NamedTuple):
+    look: styles.Look
+    is_block: bool | None  # None leaves it to the tag
+    has_picture: bool
+
+
 @lru_cache(maxsize=4096)
-def _inline_look(parent: styles.Look, style: str) -> styles.Look:
-    return styles.apply(parent, styles.parse_declarations(style))
+def _apply_style(parent: styles.Look, style: str) -> _Styled:
+    declarations = styles.parse_declarations(style)
+    display = declarations.get("!display") or declarations.get("display")
+    return _Styled(styles.apply(parent, declarations), _IS_BLOCK.get(display), "url(" in style)
 
 
 class _Reader:
@@ -89,72 +102,59 @@ class _Reader:
         self.pieces: list[str] = [""]
 
     def read(self, node: LexborNode | None) -> None:
-        pieces, content = self.pieces, self.content
+        pieces, content, ruled = self.pieces, self.content, self.ruled
         # Not recursive: hostile HTML nests deeper than Python's stack.
-        parents: list[tuple[LexborNode, styles.Look, str, str | None, int]] = []
+        parents: list[tuple[LexborNode, styles.Look, bool, bool, str | None, int]] = []
         look = styles.Look()
-        preformatted = 0
+        keeps_lines = False  # inside <pre>
         cut = False  # something that shows nothing has just ended
         while node is not None or parents:
             if node is None:
-                node, look, tag, href, first_piece = parents.pop()
+                node, look, keeps_lines, is_block, href, first_piece = parents.pop()
                 if href:
                     self._add_link(href, "".join(pieces[first_piece : first_piece + 40]))
-                if tag in _BLOCKS:
-                    pieces.append("\n\n")
-                    preformatted -= tag == "pre"
+                if is_block:
+                    if pieces[-1] != _BREAK:
+                        pieces.append(_BREAK)
                 elif first_piece == len(pieces):
                     cut = True
             elif (tag := node.tag or "-comment") == "-text":
                 text = node.text_content or ""
-                if text.isspace() and not preformatted:
-                    if not look.removed:
+                if text.isspace() and not keeps_lines:
+                    if pieces[-1] != _BREAK and not look.removed:
                         pieces.append(" ")
                 elif look.hidden:
-                    content.hidden_characters += len(text.strip(" \t\r\n\xa0\xad\u034f\u200b\u200c\u2007\ufeff"))
+                    content.hidden_characters += len(text.strip(_PADDING))
                 else:
                     content.cut_words += cut and text[:1].isalpha() and pieces[-1][-1:].isalpha()
-                    pieces.append(text if preformatted else text.replace("\n", " "))
+                    pieces.append(text if keeps_lines else text.replace("\n", " "))
                     cut = False
             elif tag in _NEVER_SHOWN:
                 cut = True
             else:
                 attributes = node.attributes
-                own = self._look(node, tag, attributes, look) if attributes or self.ruled else look
-                href = None
+                own, is_block, href = look, tag in _BLOCKS, None
+                style = attributes.get("style") or ""
+                implied = ruled.get(node.mem_id) if ruled else None
+                if implied or tag in _COLOURED or not _PRESENTATIONAL.isdisjoint(attributes):
+                    style = _style_text(_presentation(tag, attributes) | (implied or {})) + style
+                if style:
+                    styled = (_apply_style if len(style) < 2000 else _apply_style.__wrapped__)(look, style)
+                    own = styled.look
+                    content.images += styled.has_picture
+                    if styled.is_block is not None:
+                        is_block = styled.is_block
                 if own.removed:
-                    tag = ""  # it takes no room, so it parts nothing
-                elif tag in _BLOCKS:
-                    pieces.append("\n\n")
-                if tag in _SPECIAL:
+                    is_block = False  # it takes no room, so it parts nothing
+                elif tag in _SPECIAL:
                     href = self._note(tag, attributes)
-                    preformatted += tag == "pre"
-                parents.append((node, look, tag, href, len(pieces)))
+                if is_block and pieces[-1] != _BREAK:
+                    pieces.append(_BREAK)
+                parents.append((node, look, keeps_lines, is_block, href, len(pieces)))
                 node, look = node.first_child, own
+                keeps_lines = keeps_lines or tag == "pre"
                 continue
             node = node.next
-
-    def _look(self, node: LexborNode, tag: str, attributes: dict[str, Any], parent: styles.Look) -> styles.Look:
-        implied = self.ruled.get(node.mem_id) if self.ruled else None
-        if (
-            tag in ("a", "font", "body")
-            or "bgcolor" in attributes
-            or "background" in attributes
-            or "hidden" in attributes
-        ):
-            implied = _presentation(tag, attributes) | (implied or {})
-        style = attributes.get("style") or ""
-        if implied:
-            style = (
-                ";".join(
-                    f"{name[1:]}:{value}!" if name[0] == "!" else f"{name}:{value}" for name, value in implied.items()
-                )
-                + ";"
-                + style
-            )
-        if not style:
-            return parent
-        return _inline_look(parent, style) if len(style) < 2000 else _inline_look.__wrapped__(parent, style)
 
     def _note(self, tag: str, attributes: dict[str, Any]) -> str | None:
         """Record what a special element adds; return its link target."""
@@ -179,6 +179,10 @@ class _Reader:
                 link = make_link(urljoin(self.base, href), text)
         if link:
             self.content.links.append(link)
+
+
+def _style_text(declarations: styles.Declarations) -> str:
+    return "".join([f"{name[1:]}:{value}!;" if name[0] == "!" else f"{name}:{value};" for name, value in declarations.items()])
 
 
 def _presentation(tag: str, attributes: dict[str, Any]) -> styles.Declarations:

@@ -79,6 +79,14 @@ def _headers(part: Part) -> dict[str, list[str]]:
     return headers
 
 
+def read_sentences(text: str, disguises: list[str]) -> tuple[list[tuple[int, int]], list[str]]:
+    """The sentences of a message's `text`: where each is, and how it reads with disguises undone."""
+    spans = [span for span in split_sentences(text) if LETTER.search(text, *span)]
+    limits.enforce(len(spans), limits.SENTENCES, "sentences")
+    plain = undisguise("\n".join([text[start:end] for start, end in spans]), disguises).split("\n") if spans else []
+    return spans, plain
+
+
 def _assemble(headers: dict[str, list[str]], content: Content, disguises: list[str]) -> Message:
     raw_subject = headers.get("subject", [""])[0]
     limits.enforce(len(raw_subject), limits.HEADER_CHARACTERS, "characters in a header")
@@ -87,9 +95,7 @@ def _assemble(headers: dict[str, list[str]], content: Content, disguises: list[s
     ).replace("\n", " ")
     sender = header_text(headers.get("from", [""])[0], disguises)
     text = "\n".join(filter(None, (subject, *content.bodies)))
-    spans = [span for span in split_sentences(text) if LETTER.search(text, *span)]
-    limits.enforce(len(spans), limits.SENTENCES, "sentences")
-    plain = undisguise("\n".join([text[start:end] for start, end in spans]), disguises).split("\n") if spans else []
+    spans, plain = read_sentences(text, disguises)
     if content.cut_words >= 4:
         disguises.append("words cut by empty tags")
     return Message(headers, subject, sender, text, spans, plain, list(dict.fromkeys(disguises)), content)

@@ -13,8 +13,8 @@ SMALLEST_READABLE_PX = 3.0
 LEAST_CONTRAST = 16  # the largest difference in one of red, green and blue
 
 _PROPERTIES = (
-    "display|visibility|opacity|font-size|font|color|background-color|background-image|background|overflow"
-    "|max-height|height|max-width|width|position|left|top|text-indent"
+    "display|visibility|opacity|font-size|font|color|background-color|background-image|background"
+    "|overflow|overflow-x|overflow-y|max-height|height|max-width|width|position|left|top|text-indent"
 )
 _DECLARATION = re.compile(rf";\s*({_PROPERTIES})\s*:([^;]*)")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
@@ -62,6 +62,8 @@ def parse_declarations(style: str) -> Declarations:
         if name == "font":
             size = _FONT_SIZE.search(value)
             name, value = "font-size", size[1] if size else "medium"
+        elif name.startswith("overflow-"):  # clipping one way makes the other way clip too
+            name = "overflow"
         elif name == "background":
             name = "background-image" if "url(" in value or "gradient(" in value else "background-color"
         declarations[important + name] = value.strip()
@@ -133,8 +135,8 @@ def _is_removed(style: Declarations) -> bool:
         or at_most("opacity", 0.05)
         or at_most("text-indent", -900)
         or (
-            style.get("overflow") == "hidden"
-            and any(at_most(n, 1) for n in ("max-height", "height", "max-width", "width"))
+            style.get("overflow") in ("hidden", "clip", "auto", "scroll")
+            and any(at_most(n, 4) for n in ("max-height", "height", "max-width", "width"))
         )
         or (style.get("position") in ("absolute", "fixed") and (at_most("left", -900) or at_most("top", -900)))
     )

@@ -14,10 +14,13 @@ class Combiner:
     bias: float = 0.0
     findings: dict[str, float] = field(default_factory=dict)  # negative weights speak for the mail
 
-    def decide(self, text_logit: float, findings: Iterable[Finding]) -> tuple[Verdict, float]:
+    def text_logit(self, text_score: float) -> float:
+        return self.bias + self.text * text_score
+
+    def decide(self, text_score: float, findings: Iterable[Finding]) -> tuple[Verdict, float]:
         codes = [finding.code for finding in findings]
         weights = [self.findings.get(code, 0.0) for code in codes]
-        logit = self.bias + self.text * text_logit
+        logit = self.text_logit(text_score)
         score = sigmoid(logit + sum(weights))
         # A From line can be forged, so it softens strong evidence but never clears it; nor is silence innocence.
         is_strong = sigmoid(logit + sum(weight for weight in weights if weight > 0)) >= self.thresholds["phishing"]

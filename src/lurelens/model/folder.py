@@ -19,7 +19,7 @@ SETTINGS_FILE = "model.json"
 CARD_FILE = "README.md"
 
 # Modules of this package that have `load(folder) -> TextModel`.
-RUNTIMES = ("selector", "linear", "transformer")
+RUNTIMES = ("phrases", "selector", "linear", "transformer")
 
 
 @dataclass(frozen=True)

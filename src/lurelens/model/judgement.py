@@ -9,7 +9,7 @@ import numpy as np
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    logit: float  # log-odds that the mail is harmful
+    logit: float  # log-odds that the mail is harmful, or a margin that the combiner scales to them
     weights: np.ndarray  # one per sentence, 0 to 1; higher is better evidence
     category: str | None = None
 

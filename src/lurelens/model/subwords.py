@@ -1,6 +1,6 @@
 """Sentences to a transformer's padded token ids."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -21,8 +21,8 @@ class SubwordTokeniser:
     def rows(self, sentences: Sequence[str]) -> list[np.ndarray]:
         return [np.array(self._tokeniser.encode(sentence).ids or [0], np.int32) for sentence in sentences]
 
-    def inputs(self, sentences: Sequence[str]) -> dict[str, np.ndarray]:
-        return pad_rows(self.rows(sentences))
+    def inputs(self, sentences: Sequence[str]) -> Iterator[dict[str, np.ndarray]]:
+        return (pad_rows([row]) for row in self.rows(sentences))  # one by one, which spends nothing on padding
 
 
 def pad_rows(rows: Sequence[np.ndarray]) -> dict[str, np.ndarray]:

@@ -26,6 +26,7 @@ _SIGNATURE = re.compile(r"(?:©|\([cC]\)|Copyright) ?(?:©|[\d ,–-]){0,14}([^\
 _SUBJECT_TAG = re.compile(r"\[([^\]]{3,30})\]|([^:|]{3,30})[:|]")
 _MACHINE_MADE = re.compile(r"[bcdfghjklmnpqrstvwxz]{7}|(?:\d+[a-z]+){3}|[a-z_.-]\d{5}|^\d{5}")
 _DISCUSSION_HEADERS = ("list-post", "mailing-list", "x-beenthere", "in-reply-to")
+_BOUNCERS = ("mailer-daemon", "postmaster", "mail delivery subsystem", "mail delivery system")
 _LONGEST_FROM = 2000
 
 
@@ -89,6 +90,9 @@ def _split_address(raw: str) -> tuple[str, str, str]:
 
 
 def sender_findings(message: Message, sender: Sender) -> Iterator[Finding]:
+    # Bounces have no address, or one that free providers keep for themselves.
+    if (sender.mailbox if sender.is_free_mail else not sender.host and sender.name.lower()) in _BOUNCERS:
+        return
     if not sender.domain:
         yield Finding("sender_invalid", "the From address has no domain that anyone could have registered")
     elif _is_malformed(message):

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from lurelens.errors import LurelensError, needs_extra
 from lurelens.model.selector import TOKENISER_FILE, VOCABULARY_FILE
-from lurelens.model.words import GAP, MASKS, UNKNOWN, WordTokeniser, pack_windows
+from lurelens.model.words import GAP, MASKS, UNKNOWN, WordTokeniser, pack_windows, sentence_ends
 from lurelens.train.segments import segment_max
 
 
@@ -51,7 +51,7 @@ class E1D(Encoder):
 
     def tokenise(self, sentences: Sequence[str]) -> list[np.ndarray]:
         ids = self.tokeniser.ids(sentences)
-        ends = ((ids == GAP).nonzero()[0] + 1).tolist()
+        ends = sentence_ends(ids).tolist()
         return [ids[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
     def collate(self, rows: Sequence[np.ndarray]) -> dict[str, np.ndarray]:

@@ -1,11 +1,11 @@
 """Labelled mail, read through the same parser as scanning."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from lurelens.errors import LurelensError, UnreadableError
-from lurelens.mail.labelled import read_labelled
+from lurelens.mail.labelled import is_harmful, read_labelled
 from lurelens.mail.message import Message
 from lurelens.mail.parse import parse_message
 from lurelens.mail.sources import AnyPath
@@ -37,3 +37,8 @@ def read_examples(paths: Iterable[AnyPath], where: Iterable[str] = ()) -> list[E
     if not examples:
         raise LurelensError("the data holds no labelled mail with text")
     return examples
+
+
+def check_both_classes(examples: Sequence[Example]) -> None:
+    if len({is_harmful(example.label) for example in examples}) < 2:
+        raise LurelensError("training needs both phishing and benign mail; `lurelens adapt` learns from one label")

@@ -15,13 +15,15 @@ from lurelens.train.segments import OPSET
 _SENTENCES = ["Please confirm the account today.", "Thank you.", "It is in the mail, as we said.", "See you", "Bye now"]
 
 
-def export_network(network: Network) -> dict[str, bytes]:
+def export_network(network: Network, with_prior: bool = False) -> dict[str, bytes]:
     network.eval()
     for module in network.modules():
         if isinstance(module, E1D):
             module.embedding.half()  # nearly all of the model's size
     inputs = network.encoder.collate(network.encoder.tokenise(_SENTENCES))
     head_inputs = {"vectors": np.ones((len(_SENTENCES), network.encoder.width), np.float32), **layout([3, 2])}
+    if with_prior:
+        head_inputs["prior"] = np.zeros(len(_SENTENCES), np.float32)
     return {
         ENCODER_FILE: to_onnx(network.encoder, inputs, {"windows": (1,), "ids": (0, 1), "mask": (0, 1)}),
         HEAD_FILE: to_onnx(network.head, head_inputs, {}),

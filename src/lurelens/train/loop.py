@@ -1,7 +1,7 @@
 """The one training loop of all sentence selectors, with a checkpoint after each epoch."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,12 @@ from lurelens.train.options import Options
 
 WARM_UP = 0.03
 
-Draw = Callable[[np.random.Generator], Sequence[Sample]]
 
 
 def fit(
-    network: Network, draw: Draw, options: Options, validation: Sequence[Sample] = (), checkpoint: Path | None = None
+    network: Network, samples: Sequence[Sample], options: Options, validation: Sequence[Sample] = (), checkpoint: Path | None = None
 ) -> None:
-    """Train on what `draw` gives for each epoch. The best epoch on `validation` is kept; without it, the last."""
+    """Train, keeping the best epoch on `validation`; without it, the last."""
     network.to("cuda" if torch.cuda.is_available() else "cpu")
     groups = [
         {"params": network.encoder.parameters(), "factor": network.encoder.rate_factor},
@@ -37,7 +36,7 @@ def fit(
         # Seeded per epoch, so that a resumed run equals an unbroken one.
         generator = np.random.default_rng((options.seed, epoch))
         torch.manual_seed(int(generator.integers(2**62)))
-        loss = _run_epoch(network, optimiser, draw(generator), options, epoch)
+        loss = _run_epoch(network, optimiser, [samples[index] for index in generator.permutation(len(samples))], options, epoch)
         line = f"epoch {epoch + 1}/{options.epochs}: loss {loss:.4f}"
         if validation:
             logits, _ = network.predict(validation, options.batch_size)

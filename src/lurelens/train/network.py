@@ -12,22 +12,18 @@ from lurelens.model.selector import layout
 from lurelens.train.encoders import Encoder
 from lurelens.train.segments import Mails
 
-UNLABELLED = -100  # what PyTorch's losses ignore
 
 
 @dataclass(slots=True)
 class Sample:
     rows: list[np.ndarray]  # the ids of each sentence
     label: int
-    lures: np.ndarray | None = None  # how good a lure each sentence is, where known
-    kind: int = UNLABELLED
+    prior: np.ndarray | None = None  # see model/lure_prior.py
 
 
 class Batch(NamedTuple):
     mails: Mails
     labels: Tensor
-    lures: Tensor
-    kinds: Tensor
 
 
 class Head(nn.Module):
@@ -37,12 +33,12 @@ class Head(nn.Module):
         """One loss per optimiser step of a training iteration."""
         raise NotImplementedError
 
-    def infer(self, vectors: Tensor, mails: Mails) -> tuple[Tensor, ...]:
-        """Each mail's log-odds of phishing, each sentence's weight and, optionally, each category's probability."""
+    def infer(self, vectors: Tensor, mails: Mails) -> tuple[Tensor, Tensor]:
+        """Each mail's log-odds of phishing, and each sentence's weight."""
         raise NotImplementedError
 
-    def forward(self, vectors: Tensor, mail: Tensor, position: Tensor, counts: Tensor) -> tuple[Tensor, ...]:
-        return self.infer(vectors, Mails(mail, position, counts))
+    def forward(self, vectors: Tensor, mail: Tensor, position: Tensor, counts: Tensor, prior: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        return self.infer(vectors, Mails(mail, position, counts, prior))
 
 
 class Network(nn.Module):
@@ -58,13 +54,11 @@ class Network(nn.Module):
             return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
 
         vectors = self.encoder(**tensors(self.encoder.collate([row for sample in samples for row in sample.rows])))
-        lures = [np.zeros(len(sample.rows)) if sample.lures is None else sample.lures for sample in samples]
-        targets = {
-            "labels": np.array([sample.label for sample in samples]),
-            "lures": np.concatenate(lures, dtype=np.float32),
-            "kinds": np.array([sample.kind for sample in samples]),
-        }
-        return vectors, Batch(Mails(**tensors(layout([len(sample.rows) for sample in samples]))), **tensors(targets))
+        places = layout([len(sample.rows) for sample in samples])
+        if priors := [sample.prior for sample in samples if sample.prior is not None]:
+            places["prior"] = np.concatenate(priors)
+        mails = Mails(**tensors(places))
+        return vectors, Batch(mails, torch.tensor([sample.label for sample in samples], device=device))
 
     @torch.no_grad()
     def predict(self, samples: Sequence[Sample], batch_size: int = 64) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -73,7 +67,7 @@ class Network(nn.Module):
         logits, weights = [], []
         for start in range(0, len(samples), batch_size):
             vectors, batch = self.encode(samples[start : start + batch_size])
-            logit, weight, *_ = self.head.infer(vectors, batch.mails)
+            logit, weight = self.head.infer(vectors, batch.mails)
             logits.append(logit.cpu().numpy())
             weights += np.split(weight.cpu().numpy(), batch.mails.counts.cumsum(0)[:-1].tolist())
         return np.concatenate(logits), weights

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from lurelens.errors import LurelensError
 
 PAPER_METHODS = ("ai2tale", "l2x", "invase", "icvh", "vibi", "aim")
-METHODS = (*PAPER_METHODS, "guided")
+METHODS = (*PAPER_METHODS, "phrases")
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,15 @@ class Options:
     sigma: float = 0.3
     temperature: float = 0.5
     random_mask: bool = True
-    lure_prior: bool = False
+    lure_prior: bool = False  # steer the selector to early, full, persuasive sentences
     word_dropout: float = 0.15
     sentences: int = 100  # per mail, in training only
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise LurelensError(f"unknown method {self.method!r}: choose from {', '.join(METHODS)}")
+        if self.lure_prior and self.method != "ai2tale":
+            raise LurelensError("lure_prior is a setting of the ai2tale method")
         if self.form not in ("normalised", "printed"):
             raise LurelensError(f"form is 'normalised' or 'printed', not {self.form!r}")
         if min(self.batch_size, self.learning_rate, self.sigma, self.temperature, self.sentences) <= 0:

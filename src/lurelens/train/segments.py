@@ -36,6 +36,7 @@ class Mails(NamedTuple):
     mail: Tensor
     position: Tensor
     counts: Tensor
+    prior: Tensor | None = None
 
     def sum(self, values: Tensor) -> Tensor:
         return segment_sum(values, self.mail, self.counts.shape[0])

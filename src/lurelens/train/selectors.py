@@ -7,23 +7,22 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-import numpy as np
 import torch
 
-from lurelens.errors import LurelensError
 from lurelens.mail.labelled import is_harmful
 from lurelens.model.folder import Settings, write_folder
+from lurelens.model.lure_prior import lure_prior
 from lurelens.model.words import WordTokeniser
 from lurelens.train.card import write_card
 from lurelens.train.encoders import E1D, Encoder, Pretrained
-from lurelens.train.examples import Example
+from lurelens.train.examples import Example, check_both_classes
 from lurelens.train.export import export_network
 from lurelens.train.loop import fit
 from lurelens.train.network import Network, Sample
 from lurelens.train.options import Options
 from lurelens.train.vocabulary import build_vocabulary
 
-USUAL_EPOCHS = 6
+USUAL_EPOCHS = 5
 LEAST_STEPS = 400  # a small data set gets more epochs, or the selector never settles
 
 
@@ -34,7 +33,7 @@ def train_selector(
     checkpoint = checkpoint_path(out, options, examples)
     network = fit_selector(examples, options, validation, checkpoint)
     settings = Settings(out.resolve().name, options.method, "selector", options={"training": asdict(options)})
-    write_folder(out, settings, export_network(network), write_card(settings, examples))
+    write_folder(out, settings, export_network(network, options.lure_prior), write_card(settings, examples))
     remove_checkpoints(out)
 
 
@@ -51,24 +50,18 @@ def fit_selector(
     network = Network(
         encoder, importlib.import_module(f"lurelens.train.methods.{options.method}").Method(encoder.width, options)
     )
-    samples = to_samples(examples, encoder, options.sentences)
-
-    def shuffled(generator: np.random.Generator) -> list[Sample]:
-        return [samples[index] for index in generator.permutation(len(samples))]
-
-    fit(network, shuffled, options, to_samples(validation, encoder, options.sentences), checkpoint)
+    samples = to_samples(examples, encoder, options)
+    fit(network, samples, options, to_samples(validation, encoder, options), checkpoint)
     return network
 
 
-def to_samples(examples: Sequence[Example], encoder: Encoder, sentences: int | None = None) -> list[Sample]:
-    return [
-        Sample(encoder.tokenise(example.sentences[:sentences]), int(is_harmful(example.label))) for example in examples
-    ]
-
-
-def check_both_classes(examples: Sequence[Example]) -> None:
-    if len({is_harmful(example.label) for example in examples}) < 2:
-        raise LurelensError("training needs both phishing and benign mail; `lurelens adapt` learns from one label")
+def to_samples(examples: Sequence[Example], encoder: Encoder, options: Options) -> list[Sample]:
+    samples = []
+    for example in examples:
+        sentences = example.sentences[: options.sentences]
+        prior = lure_prior(sentences) if options.lure_prior else None
+        samples.append(Sample(encoder.tokenise(sentences), int(is_harmful(example.label)), prior))
+    return samples
 
 
 def with_epochs(options: Options, mails: int) -> Options:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from lurelens.model.words import MASKS, STEM_LETTERS, split_words
+from lurelens.model.words import MASKS, split_words
 from lurelens.train.examples import Example
 
 
 def build_vocabulary(examples: Sequence[Example], size: int = 30_000, least_mails: int = 3) -> list[str]:
     """The commonest stems among those in at least `least_mails` mails; near-duplicates (`group`) count once."""
     stems = lru_cache(maxsize=None)(
-        lambda chunk: [word[:STEM_LETTERS] for word in split_words(chunk) if word not in MASKS]
+        lambda chunk: [word for word in split_words(chunk) if word not in MASKS]
     )
     groups: dict[object, set[str]] = {}
     for number, example in enumerate(examples):

@@ -60,7 +60,7 @@ class Selection(Head):
     def losses(self, vectors: Tensor, batch: Batch) -> Iterator[Tensor]:
         return self.objectives(self.normalise(vectors), batch)
 
-    def infer(self, vectors: Tensor, mails: Mails) -> tuple[Tensor, ...]:
+    def infer(self, vectors: Tensor, mails: Mails) -> tuple[Tensor, Tensor]:
         x = self.normalise(vectors)
         scores = self.rank(x, mails)
         logits = self.classify(x, mails.top(scores), mails)

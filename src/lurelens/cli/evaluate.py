@@ -1,0 +1,54 @@
+"""`lurelens evaluate`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from lurelens.cli import options
+from lurelens.errors import LurelensError
+
+
+def evaluate(
+    data: options.Data,
+    model: options.Model = None,
+    lures: Annotated[Path | None, Option(metavar="FILE", help="JSON Lines of {id, lures}, for lure hit.")] = None,
+    format: Annotated[Literal["text", "json", "html"], Option("--format", "-f")] = "text",
+    output: options.Output = None,
+    reader: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="An independent model to read the chosen sentences; with --model, the bundled one."),
+    ] = None,
+    where: options.Where = None,
+    trust_auth: options.TrustAuth = None,
+) -> None:
+    """Measure a model's verdicts and explanations on labelled mail."""
+    import orjson
+
+    from lurelens.evaluate.lures import read_lures
+    from lurelens.evaluate.outcomes import judge_labelled
+    from lurelens.evaluate.summary import summarise
+    from lurelens.evaluate.tables import to_text
+    from lurelens.mail.labelled import read_labelled
+    from lurelens.progress import track
+    from lurelens.scanner import Scanner
+
+    if output:
+        options.check_output(output, [*data, *([lures] if lures else [])])
+    scanner = Scanner(model, trust_auth=trust_auth or ())
+    independent = Scanner(reader) if reader or model else None
+    known = read_lures(lures) if lures else {}
+    outcomes = list(track(judge_labelled(read_labelled(data, where or ()), scanner, known, independent), "Judging"))
+    if not outcomes:
+        raise LurelensError("the data holds no labelled mail")
+    results = summarise(outcomes, scanner.model_name, scanner.folder.settings.classes)
+    if format == "html":
+        from lurelens.evaluate.page import to_html
+
+        content = to_html(results, outcomes).encode()
+    elif format == "json":
+        content = orjson.dumps(results, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    else:
+        content = to_text(results).encode()
+    (output.write_bytes if output else sys.stdout.buffer.write)(content)

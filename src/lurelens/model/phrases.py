@@ -1,0 +1,145 @@
+"""The phrase model, which the bundled model uses: linear scores over hashed phrases.
+
+One set of weights judges the whole mail, a second its worst stretch (so that filler cannot drown a lure), a third
+selects the lure sentence, and a small table names the category.
+"""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lurelens.model.features import Features, extract
+from lurelens.model.folder import Folder
+from lurelens.model.judgement import Judgement
+
+WEIGHTS_FILE = "weights.npy"  # int16 [buckets, 4], columns as below
+CATEGORIES_FILE = "categories.npy"  # int16 [fewer buckets, categories]
+WHOLE, RARITY, STRETCH, LURE = range(4)
+
+STRETCH_SENTENCES = np.array([[2], [4], [8], [16], [32]])
+# Text that a stretch leaves out counts for nothing only when there is this much of it; a footer is not filler.
+PAGE_WORDS = 400
+SHORT_CUT_PENALTY = 1.0
+LENGTH_FLOOR = 2.0  # added to a squared length, so that a few rare words are not blown up to a verdict
+SURE_CATEGORY = 0.6
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """The part of the model that is in `model.json`."""
+
+    scales: list[float]  # of the weights' columns
+    whole_bias: float
+    stretch_bias: float
+    lure_shape: list[float]  # the weights of `sentence_shapes`
+    lure_drive: float  # how much a sentence's own push toward phishing adds to its rank
+    categories: list[str]
+    category_scale: float
+    category_bias: list[float]
+
+
+def sentence_shapes(lengths: np.ndarray) -> np.ndarray:
+    """[sentences, 9]: what place and length say about being the lure."""
+    place = np.arange(len(lengths))
+    is_full = lengths > 8
+    first_full = is_full / np.maximum(1, is_full.cumsum() - is_full[0])
+    size = np.log(lengths)
+    is_first = place == 0
+    return np.array(
+        (is_first, is_first * size, 1 / (1 + place), np.log1p(place) / 3, size, lengths <= 3, lengths <= 6, lengths > 40, first_full)
+    ).T
+
+
+class PhraseModel:
+    def __init__(self, parameters: Parameters, weights: np.ndarray, category_weights: np.ndarray) -> None:
+        self.parameters = parameters
+        self.weights = weights
+        self.category_weights = category_weights
+        self._rows = weights.view(np.int64)[:, 0]  # a row as one number, which is much faster to fetch
+        self._scales = np.array(parameters.scales)
+        self._lure_shape = np.array(parameters.lure_shape)
+
+    def judge(self, mails: Sequence[Sequence[str]]) -> list[Judgement]:
+        return [self._judge(mail) for mail in mails]
+
+    def _judge(self, mail: Sequence[str]) -> Judgement:
+        distinct = list(dict.fromkeys(mail))
+        features = extract(distinct)
+        lengths = features.sentence_lengths()
+        by_words = self._sum_by_sentence(features.words, features.word_starts)
+        logit = max(self.whole_score(features), self._stretch_score(features, lengths, by_words))
+        weights = self._lure_weights(lengths, by_words)
+        if len(distinct) < len(mail):
+            places = {sentence: place for place, sentence in enumerate(distinct)}
+            weights = weights[[places[sentence] for sentence in mail]]
+        return Judgement(logit, weights, self._category(features) if logit > -0.5 else None)
+
+    def scores(self, mail: Sequence[str]) -> tuple[float, float]:
+        """Of the whole mail and of its worst stretch; the higher is the mail's."""
+        features = extract(list(dict.fromkeys(mail)))
+        by_words = self._sum_by_sentence(features.words, features.word_starts)
+        return self.whole_score(features), self._stretch_score(features, features.sentence_lengths(), by_words)
+
+    def _fetch(self, buckets: np.ndarray) -> np.ndarray:
+        return self._rows.take(buckets).view(np.int16).reshape(*buckets.shape, 4)
+
+    def whole_score(self, features: Features) -> float:
+        buckets, values = features.distinct()
+        rows = self._fetch(buckets)
+        # In whole numbers, so that every machine gets the same score.
+        total = int(values @ rows[:, WHOLE].astype(np.int64))
+        mass = int((values * values) @ rows[:, RARITY].astype(np.int64))
+        scales = self.parameters.scales
+        return total * scales[WHOLE] / (mass * scales[RARITY] + LENGTH_FLOOR) ** 0.5 + self.parameters.whole_bias
+
+    def _sum_by_sentence(self, buckets: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        rows = self._fetch(buckets)
+        return np.add.reduceat(np.add(rows[0], rows[1], dtype=np.int32), starts) * self._scales
+
+    def _stretch_score(self, features: Features, lengths: np.ndarray, by_words: np.ndarray) -> float:
+        """The highest score of the first sentence, usually the subject, with any stretch of the rest."""
+        words = features.words.shape[1]
+        if words < PAGE_WORDS // 2:
+            return -np.inf
+        sums = by_words + self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
+        running = np.array((sums[:, STRETCH], sums[:, RARITY], lengths)).cumsum(1)
+        ends = np.minimum(np.arange(len(lengths)) + STRETCH_SENTENCES, len(lengths) - 1)
+        total, mass, kept = running[:, ends] - (running - running[:, :1])[:, None]
+        penalty = SHORT_CUT_PENALTY * np.maximum(0, 1 - (words - kept) / PAGE_WORDS)
+        return float((total / np.sqrt(mass + LENGTH_FLOOR) - penalty).max()) + self.parameters.stretch_bias
+
+    def _lure_weights(self, lengths: np.ndarray, by_words: np.ndarray) -> np.ndarray:
+        drive = by_words[:, WHOLE] / np.sqrt(by_words[:, RARITY] + LENGTH_FLOOR)
+        scores = by_words[:, LURE] / np.cbrt(lengths) + sentence_shapes(lengths) @ self._lure_shape
+        scores += self.parameters.lure_drive * drive
+        shares = np.exp(scores - scores.max())
+        return shares / shares.sum()
+
+    def _category(self, features: Features) -> str | None:
+        if not self.parameters.categories:
+            return None
+        buckets = category_buckets(features, len(self.category_weights))
+        scores = self.category_weights.take(buckets, 0).sum(0) * (self.parameters.category_scale / len(buckets) ** 0.5)
+        scores += self.parameters.category_bias
+        best = int(scores.argmax())
+        return self.parameters.categories[best] if np.exp(scores - scores[best]).sum() <= 1 / SURE_CATEGORY else None
+
+    def files(self) -> dict[str, bytes]:
+        return {WEIGHTS_FILE: _to_npy(self.weights), CATEGORIES_FILE: _to_npy(self.category_weights)}
+
+
+def category_buckets(features: Features, buckets: int) -> np.ndarray:
+    return np.array(sorted(set((features.words[0, :300] % buckets).tolist())))
+
+
+def _to_npy(array: np.ndarray) -> bytes:
+    stream = io.BytesIO()
+    np.save(stream, array, allow_pickle=False)
+    return stream.getvalue()
+
+
+def load(folder: Folder) -> PhraseModel:
+    weights, categories = (np.load(io.BytesIO(folder.read(name))) for name in (WEIGHTS_FILE, CATEGORIES_FILE))
+    return PhraseModel(Parameters(**folder.settings.options["parameters"]), weights, categories)

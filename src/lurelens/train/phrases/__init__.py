@@ -1,0 +1,1 @@
+"""The bundled model's recipe: linear phrase weights, a lure selector, and their calibration with findings."""

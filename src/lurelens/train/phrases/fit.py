@@ -1,0 +1,127 @@
+"""Fitting the phrase model's weights."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+
+from lurelens.evaluate.lures import is_hit
+from lurelens.model.features import BUCKETS, WORD_BUCKETS, extract
+from lurelens.model.phrases import LENGTH_FLOOR, Parameters, PhraseModel, category_buckets, sentence_shapes
+from lurelens.train.examples import Example
+from lurelens.train.phrases.data import balance, labels_of
+
+CATEGORIES = ("credential", "payment", "advance-fee", "prize", "impersonation", "spam")
+CATEGORY_BUCKETS = 1 << 16
+LEAST_MAILS = 3  # a rarer phrase may be a name or a secret, and gets no weight
+SENTENCES = 60  # read from each mail in training
+WORD_WEIGHT = 1.3  # against runs of characters, of which a mail has five times as many
+# Inverse strengths of regularisation.
+MARGIN_C, LURE_C, CATEGORY_C = 2.0, 1.5, 30.0
+LURE_DRIVE = 1.5
+
+
+def to_matrix(rows: Iterable[tuple[np.ndarray, np.ndarray]], width: int = BUCKETS) -> sparse.csr_array:
+    buckets, values = zip(*((row[0].astype(np.int32), row[1].astype(np.float32)) for row in rows), strict=True)
+    starts = np.cumsum([0, *map(len, buckets)], dtype=np.int32)
+    return sparse.csr_array((np.concatenate(values), np.concatenate(buckets), starts), shape=(len(buckets), width))
+
+
+def to_unit_length(matrix: sparse.csr_array, rarity: np.ndarray, masses: np.ndarray) -> sparse.csr_array:
+    """Rows weighted by rarity and divided by their length, as the model does it."""
+    lengths = np.sqrt(masses + LENGTH_FLOOR).repeat(np.diff(matrix.indptr))
+    unit = sparse.csr_array((matrix.data * rarity[matrix.indices] / lengths, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
+    unit.eliminate_zeros()
+    return unit
+
+
+class Fitter:
+    """Extracts features once, then fits a model on any subset of the examples."""
+
+    def __init__(self, examples: Sequence[Example], seed: int = 0) -> None:
+        self.examples = examples
+        self.seed = seed
+        self.labels = labels_of(examples)
+        mails = [list(dict.fromkeys(example.sentences))[:SENTENCES] for example in examples]
+        self.wholes = to_matrix(extract(mail).distinct() for mail in mails)
+        # A stretch of honest mail is honest. Of phishing, only the opening is likely to hold the lure.
+        generator = np.random.default_rng(seed)
+        stretches = [(row, mail[:16]) for row, mail in enumerate(mails)] + [
+            (row, mail[:1] + mail[start : start + generator.integers(3, 9)])
+            for row, mail in enumerate(mails)
+            if not self.labels[row] and len(mail) > 12 and (start := generator.integers(1, len(mail) - 2))
+        ]
+        self.stretch_rows = np.array([row for row, _ in stretches])
+        self.stretches = to_matrix(extract(stretch).counted() for _, stretch in stretches)
+
+    def fit(self, chosen: np.ndarray) -> PhraseModel:
+        examples = [example for example, is_chosen in zip(self.examples, chosen, strict=True) if is_chosen]
+        weights = np.zeros(len(chosen))
+        weights[chosen] = balance(examples)
+        wholes = self.wholes[chosen]
+        mails_with = np.bincount(wholes.indices, minlength=BUCKETS)
+        rarity = (np.log((len(examples) + 1) / (mails_with + 1)) / np.log(len(examples))) ** 2 * (mails_with >= LEAST_MAILS)
+        rarity[:WORD_BUCKETS] *= WORD_WEIGHT
+        whole, whole_bias = self._fit_margin(wholes, wholes.power(2) @ rarity**2, rarity, self.labels[chosen], weights[chosen])
+        rows = self.stretch_rows[chosen[self.stretch_rows]]
+        stretches = self.stretches[chosen[self.stretch_rows]]
+        stretch, stretch_bias = self._fit_margin(stretches, stretches @ rarity**2, rarity, self.labels[rows], weights[rows])
+        lure, lure_shape = self._fit_lures(examples)
+        categories, category_weights, category_bias = _fit_categories(examples)
+        columns, scales = zip(*map(quantise, (whole, rarity**2, stretch, lure * (mails_with >= LEAST_MAILS))), strict=True)
+        category_table, category_scale = quantise(category_weights)
+        parameters = Parameters(list(scales), whole_bias, stretch_bias, lure_shape, LURE_DRIVE, categories, category_scale, category_bias)
+        return PhraseModel(parameters, np.stack(columns, 1), category_table)
+
+    def _fit_margin(
+        self, matrix: sparse.csr_array, masses: np.ndarray, rarity: np.ndarray, labels: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, float]:
+        machine = LinearSVC(C=MARGIN_C, tol=0.1, dual=True, random_state=self.seed)
+        machine.fit(to_unit_length(matrix, rarity, masses), labels, sample_weight=weights)
+        return machine.coef_[0] * rarity, float(machine.intercept_[0])
+
+    def _fit_lures(self, examples: Sequence[Example]) -> tuple[np.ndarray, list[float]]:
+        rows, shapes, grades = [], [], []
+        for example in examples:
+            if not (example.message and (lures := example.columns.get("lures"))):
+                continue
+            shown = (example.message.text[start:end] for start, end in example.message.spans)
+            sentences = dict(list(zip(example.sentences, shown, strict=True))[:SENTENCES])
+            features = extract(list(sentences))
+            for words in np.split(features.words, features.word_starts[1:], 1):
+                buckets, counts = np.unique(words, return_counts=True)
+                rows.append((buckets, counts / np.cbrt(words.shape[1])))
+            shapes.append(sentence_shapes(features.sentence_lengths()))
+            grades += (is_hit(sentence, lures) + is_hit(sentence, lures[:1]) for sentence in sentences.values())
+        weights = np.zeros(BUCKETS)
+        if len(set(map(bool, grades))) < 2:  # no lure labels: sentences rank by their own push alone
+            return weights, [0.0] * sentence_shapes(np.ones(1)).shape[1]
+        matrix = sparse.hstack((to_matrix(rows, WORD_BUCKETS), sparse.csr_array(np.concatenate(shapes) / 2)), format="csr")
+        selector = LogisticRegression(C=LURE_C, solver="liblinear", dual=True, tol=0.1, random_state=self.seed)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            selector.fit(matrix, np.array(grades) > 0, sample_weight=np.maximum(1, grades))
+        weights[:WORD_BUCKETS] = selector.coef_[0, :WORD_BUCKETS]
+        return weights, (selector.coef_[0, WORD_BUCKETS:] / 2).tolist()
+
+
+def _fit_categories(examples: Sequence[Example]) -> tuple[list[str], np.ndarray, list[float]]:
+    known = [example for example in examples if example.columns.get("kind") in CATEGORIES]
+    kinds = [example.columns["kind"] for example in known]
+    if len(set(kinds)) < 3:
+        return [], np.zeros((1, 1)), []
+    present = (category_buckets(extract(list(dict.fromkeys(example.sentences))), CATEGORY_BUCKETS) for example in known)
+    matrix = to_matrix(((buckets, np.full(len(buckets), len(buckets) ** -0.5)) for buckets in present), CATEGORY_BUCKETS)
+    common = np.flatnonzero(np.bincount(matrix.indices, minlength=CATEGORY_BUCKETS) >= LEAST_MAILS)
+    classifier = LogisticRegression(C=CATEGORY_C, max_iter=500).fit(matrix[:, common], kinds)
+    weights = np.zeros((CATEGORY_BUCKETS, len(classifier.classes_)))
+    weights[common] = classifier.coef_.T
+    return classifier.classes_.tolist(), weights, classifier.intercept_.tolist()
+
+
+def quantise(weights: np.ndarray) -> tuple[np.ndarray, float]:
+    scale = float(np.abs(weights).max()) / 8191 or 1.0  # with room for `adapt` to add to them
+    return np.round(weights / scale).astype(np.int16), scale
