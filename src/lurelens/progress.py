@@ -1,7 +1,7 @@
 """Progress and warnings, on standard error."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import TypeVar
 
 from lurelens.safe_text import printable
@@ -9,20 +9,23 @@ from lurelens.safe_text import printable
 T = TypeVar("T")
 
 
-def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """Iterate with a progress bar, when someone is watching."""
+def track(items: Iterable[T], description: str, total: int | None = None, steps: Callable[[T], tuple[int, int]] | None = None) -> Iterator[T]:
+    """Iterate with a progress bar, when someone is watching. `steps` gives an item's share of `total`, and its count."""
     if not sys.stderr.isatty():
         yield from items
         return
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.progress import Progress
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    columns = (*Progress.get_default_columns(), "{task.fields[count]:,}")
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(description, total=len(items) if isinstance(items, Sized) else total)
+        task = bar.add_task(description, total=len(items) if isinstance(items, Sized) else total, count=0)
+        count = 0
         for item in items:
             yield item
-            bar.advance(task)
+            advance, counted = steps(item) if steps else (1, 1)
+            count += counted
+            bar.update(task, advance=advance, count=count)
 
 
 def tell(message: str) -> None:

@@ -1,16 +1,18 @@
 """`lurelens scan`."""
 
+import gc
 import sys
 from typing import Annotated, Literal
 
 import typer
 
 from lurelens.cli import options
+from lurelens.errors import LurelensError
 
 
 def scan(
     paths: Annotated[
-        list[str] | None, typer.Argument(help="Messages, mailboxes, tables or folders; - is stdin.")
+        list[str] | None, typer.Argument(help="Messages, mailboxes, tables, folders or imaps:// URLs; - is stdin.")
     ] = None,
     format: Annotated[Literal["text", "jsonl", "csv", "html", "ecs"], typer.Option("--format", "-f")] = "text",
     output: options.Output = None,
@@ -18,14 +20,21 @@ def scan(
     top: Annotated[int, typer.Option(min=1, metavar="K", help="Evidence sentences per mail.")] = 3,
     reported: options.Reported = False,
     trust_auth: options.TrustAuth = None,
+    jobs: Annotated[int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes; all cores by default.")] = None,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask scheduler at this address.")] = None,
 ) -> None:
     """Judge mail and show its lure. Exits 1 on any phishing, else 2 on any error or unreadable mail, else 0."""
-    from lurelens.render.formats import render
-    from lurelens.scanner import Scanner
+    if not paths and sys.stdin.isatty():
+        raise LurelensError("name the mail to scan, or give - and paste it (end with Ctrl-D)")
+    paths = paths or ["-"]
+    if output:
+        options.check_output(output, paths)
+    from lurelens.bulk.job import Job
+    from lurelens.bulk.scan import Scan
 
-    scanner = Scanner(model, top=top, reported=reported, trust_auth=trust_auth or ())
-    reports = list(scanner.scan_paths(paths or ["-"]))
-    with open(output, "wb") if output else sys.stdout.buffer as stream:
-        stream.writelines(render(reports, format, stream.isatty()))
-    verdicts = {report.verdict for report in reports}
-    raise typer.Exit(1 if "phishing" in verdicts else 2 if "unreadable" in verdicts else 0)
+    gc.freeze()  # what is loaded so far lives to the end, and need not be searched for garbage
+    gc.set_threshold(20_000)
+    colour = output is None and sys.stdout.isatty()
+    job = Job(str(model.resolve()) if model else None, top, reported, tuple(trust_auth or ()), format, colour)
+    counts = Scan(paths, job, output, jobs, cluster).write()
+    raise typer.Exit(1 if counts["phishing"] else 2 if counts["unreadable"] else 0)

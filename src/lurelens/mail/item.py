@@ -11,6 +11,7 @@ class Item:
     raw: bytes = b""
     error: str | None = None  # why there is nothing to parse
     columns: dict[str, Any] = field(default_factory=dict)  # a table row's other cells, by lower-case name
+    end: int | None = None  # its end's offset, in an uncompressed mbox
 
 
 def batched(items: Iterable[Item], count: int = 64, size: int = 2_000_000) -> Iterator[list[Item]]:

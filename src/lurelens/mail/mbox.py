@@ -23,29 +23,31 @@ def is_mbox(head: bytes) -> bool:
     return _SEPARATOR.match(b"\n" + head.lstrip()) is not None
 
 
-def split_mbox(stream: IO[bytes], chunk_bytes: int = CHUNK_BYTES) -> Iterator[bytes]:
-    """Each message. One past the size limit is cut just beyond it, so that the parser refuses it."""
+def split_mbox(stream: IO[bytes], chunk_bytes: int = CHUNK_BYTES) -> Iterator[tuple[bytes, int]]:
+    """Each message, and the offset where it ends. One past the size limit is cut just beyond it, to be refused."""
     pieces: list[bytes] = []
     size = 0
     pending = b"\n"
+    offset = -1  # of `pending` in the stream
     while True:
         chunk = stream.read(chunk_bytes)
         pending += chunk
         start = 0
         for separator in _SEPARATOR.finditer(pending):
-            yield from _message([*pieces, pending[start : separator.start()]])
+            yield from _message([*pieces, pending[start : separator.start()]], offset + separator.start())
             pieces, size, start = [], 0, separator.end()
         if not chunk:
-            yield from _message([*pieces, pending[start:]])
+            yield from _message([*pieces, pending[start:]], offset + len(pending))
             return
         settled = max(start, len(pending) - _LONGEST_SEPARATOR)
         if size <= limits.MESSAGE_BYTES:
             pieces.append(pending[start:settled])
             size += settled - start
         pending = pending[settled:]
+        offset += settled
 
 
-def _message(pieces: list[bytes]) -> Iterator[bytes]:
+def _message(pieces: list[bytes], end: int) -> Iterator[tuple[bytes, int]]:
     raw = b"".join(pieces)
     if raw and not raw.isspace():
-        yield _ESCAPED_FROM.sub(b"\n", raw) if len(raw) <= limits.MESSAGE_BYTES else raw
+        yield (_ESCAPED_FROM.sub(b"\n", raw) if len(raw) <= limits.MESSAGE_BYTES else raw), end

@@ -6,7 +6,6 @@ import os
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -54,7 +53,7 @@ def list_files(path: str, ancestors: tuple[str, ...] = ()) -> Iterator[str]:
             yield child
 
 
-def read_file(path: str) -> Iterator[Item]:
+def read_file(path: str, directory: str = "") -> Iterator[Item]:
     """The messages of one file, or of the IMAP folder that `path` is the URL of."""
     if path[:8].lower().startswith(("imaps://", "imap://")):
         from lurelens.mail.imap import read_folder
@@ -63,7 +62,8 @@ def read_file(path: str) -> Iterator[Item]:
         return
     source = os.fsencode(path).decode(errors="replace")
     try:
-        with open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN) as stream:
+        target = sys.stdin.fileno() if path == STDIN else os.path.join(directory, path)
+        with open(target, "rb", closefd=path != STDIN) as stream:
             yield from _read_stream(stream, source)
     except OSError as error:
         yield Item(source, error=f"cannot be read: {error.strerror or error}")
@@ -75,9 +75,9 @@ def read_file(path: str) -> Iterator[Item]:
 
 def _read_stream(stream: io.BufferedReader, source: str) -> Iterator[Item]:
     name = source.lower()
-    if stream.peek(2)[:2] == b"\x1f\x8b":
+    if is_packed := stream.peek(2)[:2] == b"\x1f\x8b":
         stream, name = io.BufferedReader(_Gunzip(stream)), name.removesuffix(".gz")
-    suffix = Path(name).suffix
+    suffix = os.path.splitext(name)[1]
     if suffix in TABLE_SUFFIXES:
         yield from read_table(stream, suffix, source)
     elif stream.peek(4)[:4] == PST_SIGNATURE:
@@ -85,8 +85,8 @@ def _read_stream(stream: io.BufferedReader, source: str) -> Iterator[Item]:
 
         yield from read_pst(stream, source)
     elif suffix != ".eml" and is_mbox(stream.peek(1024)):
-        for number, raw in enumerate(split_mbox(stream), 1):
-            yield Item(f"{source}#{number}", raw)
+        for number, (raw, end) in enumerate(split_mbox(stream), 1):
+            yield Item(f"{source}#{number}", raw, end=None if is_packed else end)
     else:
         yield Item(source, _read_message(stream))
 

@@ -20,3 +20,7 @@ def _elide(text: str, length: int) -> str:
     if len(text) <= 2 * half + 100:
         return text
     return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters not shown …]\n{text[-half:]}"
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,8 +1,7 @@
 """The output formats of `scan`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain
 
 from lurelens.report import Report
 
@@ -23,22 +22,9 @@ def line_format(name: str, colour: bool = False) -> LineFormat:
     if name == "text":
         from lurelens.render import text
 
-        return LineFormat(lambda report: text.render_line(report, colour))
+        return LineFormat(lambda report: text.brief(report, colour))
     if name == "ecs":
         from lurelens.render import ecs
 
         return LineFormat(ecs.line)
     return LineFormat(lambda report: report.to_json() + b"\n")
-
-
-def render(reports: Iterable[Report], name: str, colour: bool = False) -> Iterator[bytes]:
-    if name == "text":
-        from lurelens.render import text
-
-        return text.render(reports, colour)
-    if name == "html":
-        from lurelens.render import html
-
-        return html.render(reports)
-    form = line_format(name)
-    return chain([form.header], map(form.line, reports))

@@ -4,7 +4,7 @@ from functools import cache
 
 import jinja2
 
-from lurelens.render.excerpt import excerpt
+from lurelens.render.excerpt import excerpt, shorten
 from lurelens.render.inert import inert
 from lurelens.safe_text import defang, printable
 
@@ -25,7 +25,7 @@ def templates() -> jinja2.Environment:
         inert=inert,
         inert_lines=lambda text: "\n".join(map(inert, text.split("\n"))),
         defang=lambda url: printable(defang(url)),
-        shorten=lambda text, length: text if len(text) <= length else text[: length - 1] + "…",
+        shorten=shorten,
         thousands="{:,}".format,
     )
     return environment

@@ -1,21 +1,18 @@
 """Reports for a terminal: detailed for one mail, a line or two each for many."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
 
-from lurelens.render.excerpt import excerpt
+from lurelens.render.excerpt import excerpt, shorten
+from lurelens.render.inert import inert
 from lurelens.report import SEVERITY, Report
-from lurelens.safe_text import defang, printable
 
 SHOWN_CHARACTERS = 3000
 SHOWN_LINKS = 10
 
 _COLOURS = {"phishing": "1;31", "suspicious": "1;33", "benign": "32", "unreadable": "1;35"}
 _LURE, _LESSER_LURE, _DIM, _BOLD = "1;30;43", "4", "2", "1"
-_URL = re.compile(r"(?:https?://|www\.)\S+", re.I)
 
 
 class _Painter:
@@ -25,7 +22,7 @@ class _Painter:
         self.colour = colour and not os.environ.get("NO_COLOR")
 
     def __call__(self, text: str, style: str = "") -> str:
-        safe = printable(_URL.sub(lambda url: defang(url[0]), text))
+        safe = inert(text)
         return f"\x1b[{style}m{safe}\x1b[0m" if self.colour and style and safe else safe
 
     def lure(self, text: str) -> str:
@@ -36,39 +33,34 @@ class _Painter:
         return f"{self(f'{report.verdict.upper():<10}', _COLOURS[report.verdict])} {score}"
 
 
-def render(reports: Iterable[Report], colour: bool = False) -> Iterator[bytes]:
-    paint = _Painter(colour)
-    reports = iter(reports)
-    first = list(islice(reports, 2))
-    lines = _detailed(first[0], paint) if len(first) == 1 else _compact(chain(first, reports), paint)
-    return (f"{line}\n".encode() for line in lines)
+def detailed(report: Report, colour: bool = False) -> bytes:
+    return _encode(_detailed(report, _Painter(colour)))
 
 
-def render_line(report: Report, colour: bool = False) -> bytes:
-    """The compact form of one report."""
-    return "".join(f"{line}\n" for line in _brief(report, _Painter(colour))).encode()
+def brief(report: Report, colour: bool = False) -> bytes:
+    return _encode(_brief(report, _Painter(colour)))
 
 
-def _compact(reports: Iterable[Report], paint: _Painter) -> Iterator[str]:
-    counts: Counter[str] = Counter()
-    for report in reports:
-        counts[report.verdict] += 1
-        yield from _brief(report, paint)
-    summary = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in SEVERITY if counts[verdict])
-    yield f"\n{counts.total():,} messages: {summary}" if counts else "No messages found."
+def summary(counts: Counter[str]) -> bytes:
+    verdicts = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in SEVERITY if counts[verdict])
+    return _encode([f"\n{counts.total():,} messages: {verdicts}" if counts else "No messages found."])
+
+
+def _encode(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
 
 
 def _brief(report: Report, paint: _Painter) -> Iterator[str]:
-    title = report.error or _shorten(report.subject, 70)
+    title = report.error or shorten(report.subject, 70)
     yield f"{paint.verdict(report)}  {paint(report.source, _DIM)}  {paint(title)}"
     if report.flagged and report.evidence:
-        yield " " * 17 + paint.lure(_shorten(report.evidence[0].text, 200))
+        yield " " * 17 + paint.lure(shorten(report.evidence[0].text, 200))
 
 
 def _detailed(report: Report, paint: _Painter) -> Iterator[str]:
     yield f"{paint.verdict(report)}  {paint(report.source, _DIM)}"
     fields = {"Error": report.error, "From": report.sender, "Subject": report.subject, "Category": report.category}
-    yield from (f"{name + ':':<9} {paint(_shorten(value, 300))}" for name, value in fields.items() if value)
+    yield from (f"{name + ':':<9} {paint(shorten(value, 300))}" for name, value in fields.items() if value)
     if report.text:
         yield ""
         yield from (f"  | {line}" for line in _highlighted(report, paint).split("\n"))
@@ -78,7 +70,7 @@ def _detailed(report: Report, paint: _Painter) -> Iterator[str]:
             for rank, item in enumerate(report.evidence, 1)
         ],
         "Findings": [f"{finding.code}: {finding.detail}" for finding in report.findings],
-        "Links": [_shorten(url, 200) for url in report.links[:SHOWN_LINKS]]
+        "Links": [shorten(url, 200) for url in report.links[:SHOWN_LINKS]]
         + [f"and {len(report.links) - SHOWN_LINKS:,} more"] * (len(report.links) > SHOWN_LINKS),
         "Attachments": [f"{item.name or '(no name)'}  {item.type}  {item.sha256}" for item in report.attachments],
     }
@@ -98,7 +90,3 @@ def _highlighted(report: Report, paint: _Painter) -> str:
                 "\n".join(paint(line, _LESSER_LURE if rank and report.flagged else "") for line in text.split("\n"))
             )
     return "".join(pieces)
-
-
-def _shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"

@@ -11,6 +11,8 @@ from lurelens.mail.parse import parse_message
 from lurelens.mail.sources import AnyPath
 from lurelens.progress import track, warn
 
+FORWARDING_NOTE = 500  # characters; around an attached mail, so short a text is not what the label is about
+
 
 @dataclass(slots=True)
 class Example:
@@ -27,6 +29,8 @@ def read_examples(paths: Iterable[AnyPath], where: Iterable[str] = ()) -> list[E
     for label, item in track(read_labelled(paths, where), "Reading"):
         try:
             message = parse_message(item.raw)
+            while message.content.attached and len(message.text) < FORWARDING_NOTE:
+                message = message.content.attached[0]
             if not message.plain_sentences:
                 raise UnreadableError("no text")
             examples.append(Example(message.plain_sentences, label, item.columns, message))
