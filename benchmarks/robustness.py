@@ -64,7 +64,11 @@ def share(hits):
 
 
 def measure_pasted(scanner, examples):
-    print("| Pasted | Phishing: `phishing` | Phishing: flagged | Honest: `phishing` | Honest: flagged |\n|---" + "|--:" * 4 + "|")
+    print(
+        "| Pasted | Phishing: `phishing` | Phishing: flagged | Honest: `phishing` | Honest: flagged |\n|---"
+        + "|--:" * 4
+        + "|"
+    )
     rows = defaultdict(list)
     for example in examples:
         message, harmful = example.message, is_harmful(example.label)

@@ -80,9 +80,7 @@ def test_neutral_sentences_have_no_cues(sentence):
     assert find_cues(sentence) == ()
 
 
-@pytest.mark.parametrize(
-    "sentence", ["ULTIMA OPORTUNIDAD", "ur\u200bgent", "Read\u2014urgent"]
-)
+@pytest.mark.parametrize("sentence", ["ULTIMA OPORTUNIDAD", "ur\u200bgent", "Read\u2014urgent"])
 def test_accents_and_signs_hide_no_cue(sentence):
     assert find_cues(sentence) == ("scarcity",)
 

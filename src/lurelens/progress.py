@@ -9,7 +9,9 @@ from lurelens.safe_text import printable
 T = TypeVar("T")
 
 
-def track(items: Iterable[T], description: str, total: int | None = None, steps: Callable[[T], tuple[int, int]] | None = None) -> Iterator[T]:
+def track(
+    items: Iterable[T], description: str, total: int | None = None, steps: Callable[[T], tuple[int, int]] | None = None
+) -> Iterator[T]:
     """Iterate with a progress bar, when someone is watching. `steps` gives an item's share of `total`, and its count."""
     if not sys.stderr.isatty():
         yield from items

@@ -19,7 +19,11 @@ def check_private(address: str) -> None:
     """Mail and reports cross the network here, so anything but loopback must be TLS."""
     try:
         parts = urlsplit(address if "://" in address else f"tcp://{address}")
-        if parts.scheme == "tls" or parts.hostname == "localhost" or ipaddress.ip_address(parts.hostname or "").is_loopback:
+        if (
+            parts.scheme == "tls"
+            or parts.hostname == "localhost"
+            or ipaddress.ip_address(parts.hostname or "").is_loopback
+        ):
             return
     except ValueError:
         pass

@@ -37,7 +37,7 @@ class ResumableOutput:
         self._path = path
         self._progress = path.with_name(path.name + ".progress")
         self._state = _State(command)
-        self._saved_at = time.monotonic()
+        self._saved_at = -SAVE_SECONDS
         self._stream: BinaryIO
 
     @property

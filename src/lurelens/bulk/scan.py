@@ -101,7 +101,9 @@ class Scan:
         results = self._run(chain(_drain(first), units), is_large)
         # Reports that scroll by in a terminal are their own progress bar.
         if is_large and sys.stderr.isatty() and (self.output or not sys.stdout.isatty()):
-            return track(results, "Scanning", total_bytes(self.paths), lambda done: (done[0].size, done[1].counts.total()))
+            return track(
+                results, "Scanning", total_bytes(self.paths), lambda done: (done[0].size, done[1].counts.total())
+            )
         return results
 
     def _run(self, units: Iterator[Unit], is_large: bool) -> Results:

@@ -20,8 +20,12 @@ def scan(
     top: Annotated[int, typer.Option(min=1, metavar="K", help="Evidence sentences per mail.")] = 3,
     reported: options.Reported = False,
     trust_auth: options.TrustAuth = None,
-    jobs: Annotated[int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes; all cores by default.")] = None,
-    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask scheduler at this address.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes; all cores by default.")
+    ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
+    ] = None,
 ) -> None:
     """Judge mail and show its lure. Exits 1 on any phishing, else 2 on any error or unreadable mail, else 0."""
     if not paths and sys.stdin.isatty():

@@ -30,7 +30,9 @@ def read_lures(path: Path) -> dict[str, Lures]:
                     raise TypeError
                 lures[str(row["id"])] = Lures(list(map(str, row["lures"])), row.get("kind"), row.get("split"))
         except (KeyError, TypeError, ValueError):
-            raise LurelensError(f"{path}, line {number}: not a JSON object with an 'id' and a list of 'lures'") from None
+            raise LurelensError(
+                f"{path}, line {number}: not a JSON object with an 'id' and a list of 'lures'"
+            ) from None
     return lures
 
 

@@ -27,7 +27,9 @@ def share(hits: Sequence[bool] | np.ndarray) -> Measure | None:
     centre = value + _Z**2 / (2 * count)
     half = _Z * math.sqrt(value * (1 - value) / count + _Z**2 / (4 * count**2))
     scale = 1 + _Z**2 / count
-    return Measure(value, min(value, max(0.0, (centre - half) / scale)), max(value, min(1.0, (centre + half) / scale)), count)
+    return Measure(
+        value, min(value, max(0.0, (centre - half) / scale)), max(value, min(1.0, (centre + half) / scale)), count
+    )
 
 
 def bootstrap(statistic: Callable[..., float], strata: np.ndarray, *columns: np.ndarray) -> Measure | None:

@@ -81,7 +81,12 @@ def text_scores(scanner: Scanner, mails: Sequence[Sequence[str]]) -> list[float]
 
 
 def _probe(
-    outcome: Outcome, report: Report, scanner: Scanner, reader: Scanner | None, lures: list[str], generator: random.Random
+    outcome: Outcome,
+    report: Report,
+    scanner: Scanner,
+    reader: Scanner | None,
+    lures: list[str],
+    generator: random.Random,
 ) -> None:
     spans, sentences = read_sentences(report.text, [])
     ranked = [sentences[spans.index((item.start, item.end))] for item in report.evidence]

@@ -16,7 +16,9 @@ BINS = 10
 
 
 def to_html(results: dict[str, Any], outcomes: Sequence[Outcome]) -> str:
-    scored = sorted((outcome for outcome in outcomes if outcome.score is not None), key=lambda outcome: outcome.score or 0)
+    scored = sorted(
+        (outcome for outcome in outcomes if outcome.score is not None), key=lambda outcome: outcome.score or 0
+    )
     labels = np.array([outcome.harmful for outcome in scored], bool)
     scores = np.array([outcome.score for outcome in scored], float)
     plots = []

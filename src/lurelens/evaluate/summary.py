@@ -70,7 +70,11 @@ def _sentence_measures(outcomes: Sequence[Outcome], choice: str) -> dict[str, Me
         **from_sentence,
         "cognitive_true_positive": share([probe.has_cue for harmful, probe in probes if harmful]),
         "reader_accuracy": share(
-            [probe.reader_says_phishing == harmful for harmful, probe in probes if probe.reader_says_phishing is not None]
+            [
+                probe.reader_says_phishing == harmful
+                for harmful, probe in probes
+                if probe.reader_says_phishing is not None
+            ]
         ),
         "lure_hit": share([probe.is_lure for _, probe in probes if probe.is_lure is not None]),
         "fall_without_three": mean([outcome.falls[choice] for outcome in outcomes if choice in outcome.falls]),

@@ -41,8 +41,12 @@ def headline(results: dict[str, Any]) -> str:
 
 
 def tables(results: dict[str, Any]) -> Iterator[Table]:
-    yield _by_measure("Detection", {"whole": results["overall"] | results["verdicts"], "text alone": results["text_alone"]})
-    yield _by_measure("From one sentence", {f"{choice} sentence": found for choice, found in results["sentence"].items()})
+    yield _by_measure(
+        "Detection", {"whole": results["overall"] | results["verdicts"], "text alone": results["text_alone"]}
+    )
+    yield _by_measure(
+        "From one sentence", {f"{choice} sentence": found for choice, found in results["sentence"].items()}
+    )
     for section in ("classes", "categories"):
         if section in results:
             yield _by_measure(section.capitalize(), {"": results[section]})
@@ -65,7 +69,10 @@ def to_text(results: dict[str, Any]) -> str:
 
 def _by_measure(title: str, columns: dict[str, dict[str, Measure | None]]) -> Table:
     names = [name for name, measure in next(iter(columns.values())).items() if measure]
-    return Table(title, [["", *columns], *([_NAMES[name], *(_cell(found.get(name)) for found in columns.values())] for name in names)])
+    return Table(
+        title,
+        [["", *columns], *([_NAMES[name], *(_cell(found.get(name)) for found in columns.values())] for name in names)],
+    )
 
 
 def _cell(measure: Measure | None) -> str:

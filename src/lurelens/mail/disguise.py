@@ -8,6 +8,7 @@ _INVISIBLE = (
     "\u202a-\u202e\u2060-\u206f\u2800\u3164\ud800-\udfff\ufe00-\ufe0f\ufeff\uffa0\ufff9-\ufffc"
     "\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
 )
+_ASCII_CONTROLS = bytes((*range(9), *range(14, 32), 127))
 _INVISIBLE_RUN = re.compile(f"[{_INVISIBLE}]+")
 _INVISIBLE_IN_WORD = re.compile(f"(?<=[A-Za-z])[{_INVISIBLE}]+(?=[A-Za-z])")
 
@@ -38,6 +39,8 @@ _DOTTED_HINT = re.compile(r"([._*·-])\w\1\w\1\w\1")
 
 def strip_invisible(text: str, disguises: list[str] | None = None) -> str:
     """Drop characters that take no room. Inside several words they are a disguise; as padding they are not."""
+    if text.isascii() and len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text):
+        return text
     stripped = _INVISIBLE_RUN.sub("", text)
     if disguises is not None and len(stripped) < len(text):
         inside = _INVISIBLE_IN_WORD.findall(text)

@@ -1,6 +1,7 @@
 """One pass over an HTML body: the text that can be seen, its links, images and form fields."""
 
 import re
+import time
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
@@ -9,6 +10,7 @@ from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
+from lurelens.errors import UnreadableError
 from lurelens.mail import limits, styles
 from lurelens.mail.links import make_link
 from lurelens.mail.message import Content
@@ -27,6 +29,12 @@ _PADDING = " \t\r\n\xa0\xad\u034f\u200b\u200c\u2007\ufeff"
 _IS_BLOCK: dict[str | None, bool] = {"block": True, "inline": False}
 _LINK_BLUE = {"color": "#0000ee"}
 
+_STEP = re.compile(r"(?<![\s>+~])(?:\s+(?![\s>+~])|\s*(?=~))(?![^\[\]]{0,100}\])")
+_NESTED_SELECTOR = re.compile(r":has\(|:(?:not|is|where)\([^)]{0,500}[\s~(]|\sof\s", re.I)
+_SEARCHES_SIBLINGS = re.compile("~(?!=)|:nth|-of-type", re.I)
+_MARK = "data-lurelens-step"
+_ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?"""
+_CROWDED_TAG = re.compile(rf"<[a-zA-Z][^\s/>]*+(?:{_ATTRIBUTE}){{0,{limits.HTML_ATTRIBUTES}}}+({_ATTRIBUTE})?")
 _TAG = re.compile(r"<(/?[a-zA-Z][a-zA-Z0-9]{0,15})")
 _CLOSE_THEMSELVES = frozenset("area base br col hr img input link meta wbr p li dd dt td th tr option".split())
 _FORMATTING = frozenset("a b big code em font i nobr s small strike strong tt u".split())
@@ -47,6 +55,8 @@ def read_html(html: str, content: Content) -> str:
 def _check_size(html: str, tags: int) -> None:
     """Building the tree costs a pass over the open elements per tag, and reopens unclosed formatting in each block."""
     limits.enforce(tags, limits.HTML_TAGS, "HTML tags")
+    if len(html) > 100_000 and any(_CROWDED_TAG.findall(html)):  # each attribute is compared with all before it
+        raise UnreadableError(f"over the limit of {limits.HTML_ATTRIBUTES:,} attributes in an HTML tag")
     if tags < 2000:
         return
     open_tags: Counter[str] = Counter()
@@ -71,14 +81,41 @@ def _match_rules(tree: LexborHTMLParser, tags: int) -> dict[int, styles.Declarat
         20 * tags * sum(rule.specificity[2] for rule in rules), limits.HTML_WORK, "steps to apply style rules"
     )
     ruled: dict[int, styles.Declarations] = {}
+    deadline = time.thread_time() + limits.STYLE_SECONDS if rules else 0.0
     for rule in rules:
+        if _SEARCHES_SIBLINGS.search(rule.selector):
+            limits.enforce(tags * tags, limits.HTML_WORK, "steps to apply style rules")
         try:
-            nodes = tree.css(rule.selector)
+            nodes = _select(tree, rule.selector, deadline)
         except SelectolaxError:  # a browser skips an invalid selector too
             continue
         for node in nodes:
             ruled.setdefault(node.mem_id, {}).update(rule.declarations)
     return ruled
+
+
+def _select(tree: LexborHTMLParser, selector: str, deadline: float) -> list[LexborNode]:
+    """A long selector is matched a step at a time, by marking what each step found: at once, it is exponential."""
+    if _NESTED_SELECTOR.search(selector):  # mail clients do not support these either
+        return []
+    first, *steps = _STEP.split(selector.strip())
+    if len(steps) < 2:
+        first, steps = selector, []
+    nodes = tree.css(first)
+    for step in steps:
+        if not nodes or time.thread_time() > deadline:
+            break
+        marked = nodes
+        for node in marked:
+            node.attrs[_MARK] = ""
+        try:
+            nodes = tree.css(f"[{_MARK}] {step}")
+        finally:
+            for node in marked:
+                del node.attrs[_MARK]
+    if time.thread_time() > deadline:
+        raise UnreadableError(f"over the limit of {limits.STYLE_SECONDS} seconds to apply style rules")
+    return nodes
 
 
 class _Styled(NamedTuple):
@@ -182,7 +219,9 @@ class _Reader:
 
 
 def _style_text(declarations: styles.Declarations) -> str:
-    return "".join([f"{name[1:]}:{value}!;" if name[0] == "!" else f"{name}:{value};" for name, value in declarations.items()])
+    return "".join(
+        [f"{name[1:]}:{value}!;" if name[0] == "!" else f"{name}:{value};" for name, value in declarations.items()]
+    )
 
 
 def _presentation(tag: str, attributes: dict[str, Any]) -> styles.Declarations:

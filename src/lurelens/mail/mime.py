@@ -12,8 +12,9 @@ import webencodings
 from lurelens.mail import limits
 from lurelens.mail.disguise import strip_invisible
 
+_BLANK_LINE = re.compile(rb"\n\r?\n")
 _LIST_FOOTER = re.compile(rb"\n(?:-- ?|[-_]{5,100})\r?\n(?=[^\n]* )")
-_ENCODED_WORDS = re.compile(r"=\?[^?\s]{1,40}\?[bBqQ]\?[^?]*\?=(?:\s*=\?[^?\s]{1,40}\?[bBqQ]\?[^?]*\?=)*", re.A)
+_ENCODED_WORDS = re.compile(r"=\?[^?\s]{1,40}\?[bBqQ]\?[^?]*\?=(?:\s*=\?[^?\s]{1,40}\?[bBqQ]\?[^?]*\?=){0,500}", re.A)
 
 
 class Budget:
@@ -28,15 +29,17 @@ class Budget:
 class _BoundedPart(Part):
     """Refuses while the parser is still at work, before nesting makes it slow."""
 
-    def __init__(self, budget: Budget, depth: int) -> None:
+    def __init__(self, budget: Budget, depth: int, lines: int) -> None:
         super().__init__()
         self.depth = depth
+        self.lines = lines
         budget.parts += 1
         limits.enforce(budget.parts, limits.PARTS, "MIME parts")
 
     def attach(self, payload: "_BoundedPart") -> None:  # type: ignore[override]
         payload.depth = self.depth + 1
         limits.enforce(payload.depth, limits.NESTING, "levels of nested parts")
+        limits.enforce(payload.depth * self.lines, limits.LINES_TIMES_NESTING, "lines times levels of nesting")
         super().attach(payload)
 
     def set_raw(self, name: str, value: str) -> None:
@@ -52,10 +55,18 @@ class _BoundedPart(Part):
 
 def parse_mime(raw: bytes, budget: Budget, depth: int) -> Part:
     limits.enforce(depth, limits.NESTING, "levels of nested parts")
-    parser = BytesFeedParser(lambda **_: _BoundedPart(budget, depth))
-    for start in range(0, len(raw), 1 << 20):
-        parser.feed(raw[start : start + (1 << 20)])
-    return parser.close()
+    lines = raw.count(b"\n") if len(raw) > limits.LINES_TIMES_NESTING // limits.NESTING else 0
+    parser = BytesFeedParser(lambda **_: _BoundedPart(budget, depth, lines))
+    # The parser goes line by line, which only a multipart needs: any other body is attached in one piece.
+    blank_line = _BLANK_LINE.search(raw)
+    is_single = blank_line and b"multipart" not in raw[: blank_line.end()].lower()
+    end = blank_line.end() if blank_line and is_single else len(raw)
+    for start in range(0, end, 1 << 20):
+        parser.feed(raw[start : min(end, start + (1 << 20))])
+    root = parser.close()
+    if end < len(raw):
+        root._payload += raw[end:].decode("ascii", "surrogateescape")  # type: ignore[attr-defined]
+    return root
 
 
 def part_bytes(part: Part) -> bytes:

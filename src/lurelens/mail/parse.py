@@ -81,7 +81,7 @@ def _headers(part: Part) -> dict[str, list[str]]:
 
 def read_sentences(text: str, disguises: list[str]) -> tuple[list[tuple[int, int]], list[str]]:
     """The sentences of a message's `text`: where each is, and how it reads with disguises undone."""
-    spans = [span for span in split_sentences(text) if LETTER.search(text, *span)]
+    spans = [span for span in split_sentences(text) if text[span[0]].isalnum() or LETTER.search(text, *span)]
     limits.enforce(len(spans), limits.SENTENCES, "sentences")
     plain = undisguise("\n".join([text[start:end] for start, end in spans]), disguises).split("\n") if spans else []
     return spans, plain

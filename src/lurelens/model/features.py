@@ -73,4 +73,6 @@ def extract(sentences: Sequence[str]) -> Features:
     words[1, 0] = 0
     np.multiply((words[0, :-1] >> np.uint64(7)) + words[0, 1:], _PAIR_MIX, out=words[1, 1:])
     words >>= _WORD_SHIFT
-    return Features(words.view(np.int64), (stems == _SENTENCE_MARK).nonzero()[0], runs, np.frombuffer(spelt, np.uint8) == 10)
+    return Features(
+        words.view(np.int64), (stems == _SENTENCE_MARK).nonzero()[0], runs, np.frombuffer(spelt, np.uint8) == 10
+    )

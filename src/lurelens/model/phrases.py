@@ -24,6 +24,9 @@ PAGE_WORDS = 400
 SHORT_CUT_PENALTY = 1.0
 LENGTH_FLOOR = 2.0  # added to a squared length, so that a few rare words are not blown up to a verdict
 SURE_CATEGORY = 0.6
+CLEARLY_HONEST = -1.0  # below this score no category is worked out
+SHAPES = 11
+SUBJECT_WORDS = 20
 
 
 @dataclass(frozen=True)
@@ -40,16 +43,29 @@ class Parameters:
     category_bias: list[float]
 
 
-def sentence_shapes(lengths: np.ndarray) -> np.ndarray:
-    """[sentences, 9]: what place and length say about being the lure."""
+def sentence_shapes(features: Features, lengths: np.ndarray) -> np.ndarray:
+    """[sentences, SHAPES]: what place, length and an echo of the subject say about being the lure."""
     place = np.arange(len(lengths))
-    is_full = lengths > 8
-    first_full = is_full / np.maximum(1, is_full.cumsum() - is_full[0])
-    size = np.log(lengths)
     is_first = place == 0
-    return np.array(
-        (is_first, is_first * size, 1 / (1 + place), np.log1p(place) / 3, size, lengths <= 3, lengths <= 6, lengths > 40, first_full)
-    ).T
+    is_full = lengths > 8
+    size = np.log(lengths)
+    words = features.words[0]
+    subject = words[1 : min(lengths[0], SUBJECT_WORDS), None]
+    echoes = np.add.reduceat((words == subject).any(0), features.word_starts, dtype=float)
+    shapes = (
+        is_first,
+        is_first * size,
+        1 / (1 + place),
+        np.log1p(place) / 3,
+        place / len(place),
+        size,
+        lengths <= 3,
+        lengths <= 6,
+        lengths > 40,
+        is_full / np.maximum(1, is_full.cumsum() - is_full[0]),
+        np.minimum(1, echoes / lengths[0]) * ~is_first,
+    )
+    return np.array(shapes).T
 
 
 class PhraseModel:
@@ -58,8 +74,8 @@ class PhraseModel:
         self.weights = weights
         self.category_weights = category_weights
         self._rows = weights.view(np.int64)[:, 0]  # a row as one number, which is much faster to fetch
-        self._scales = np.array(parameters.scales)
-        self._lure_shape = np.array(parameters.lure_shape)
+        self._scales = np.array(parameters.scales, float).reshape(4)
+        self._lure_shape = np.array(parameters.lure_shape, float).reshape(SHAPES)
 
     def judge(self, mails: Sequence[Sequence[str]]) -> list[Judgement]:
         return [self._judge(mail) for mail in mails]
@@ -70,11 +86,11 @@ class PhraseModel:
         lengths = features.sentence_lengths()
         by_words = self._sum_by_sentence(features.words, features.word_starts)
         logit = max(self.whole_score(features), self._stretch_score(features, lengths, by_words))
-        weights = self._lure_weights(lengths, by_words)
+        weights = self._lure_weights(features, lengths, by_words)
         if len(distinct) < len(mail):
             places = {sentence: place for place, sentence in enumerate(distinct)}
             weights = weights[[places[sentence] for sentence in mail]]
-        return Judgement(logit, weights, self._category(features) if logit > -0.5 else None)
+        return Judgement(logit, weights, self._category(features) if logit > CLEARLY_HONEST else None)
 
     def scores(self, mail: Sequence[str]) -> tuple[float, float]:
         """Of the whole mail and of its worst stretch; the higher is the mail's."""
@@ -96,12 +112,13 @@ class PhraseModel:
 
     def _sum_by_sentence(self, buckets: np.ndarray, starts: np.ndarray) -> np.ndarray:
         rows = self._fetch(buckets)
-        return np.add.reduceat(np.add(rows[0], rows[1], dtype=np.int32), starts) * self._scales
+        columns = np.add(rows[0], rows[1], dtype=np.int32).T.copy()
+        return np.add.reduceat(columns, starts, 1, np.int32).T * self._scales
 
     def _stretch_score(self, features: Features, lengths: np.ndarray, by_words: np.ndarray) -> float:
         """The highest score of the first sentence, usually the subject, with any stretch of the rest."""
         words = features.words.shape[1]
-        if words < PAGE_WORDS // 2:
+        if words < 0.75 * PAGE_WORDS:
             return -np.inf
         sums = by_words + self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
         running = np.array((sums[:, STRETCH], sums[:, RARITY], lengths)).cumsum(1)
@@ -110,9 +127,9 @@ class PhraseModel:
         penalty = SHORT_CUT_PENALTY * np.maximum(0, 1 - (words - kept) / PAGE_WORDS)
         return float((total / np.sqrt(mass + LENGTH_FLOOR) - penalty).max()) + self.parameters.stretch_bias
 
-    def _lure_weights(self, lengths: np.ndarray, by_words: np.ndarray) -> np.ndarray:
+    def _lure_weights(self, features: Features, lengths: np.ndarray, by_words: np.ndarray) -> np.ndarray:
         drive = by_words[:, WHOLE] / np.sqrt(by_words[:, RARITY] + LENGTH_FLOOR)
-        scores = by_words[:, LURE] / np.cbrt(lengths) + sentence_shapes(lengths) @ self._lure_shape
+        scores = by_words[:, LURE] / np.cbrt(lengths) + sentence_shapes(features, lengths) @ self._lure_shape
         scores += self.parameters.lure_drive * drive
         shares = np.exp(scores - scores.max())
         return shares / shares.sum()
@@ -131,7 +148,8 @@ class PhraseModel:
 
 
 def category_buckets(features: Features, buckets: int) -> np.ndarray:
-    return np.array(sorted(set((features.words[0, :300] % buckets).tolist())))
+    found = np.sort(features.words[0, :300] % buckets)
+    return found[np.append(True, found[1:] != found[:-1])]
 
 
 def _to_npy(array: np.ndarray) -> bytes:

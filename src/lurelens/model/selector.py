@@ -1,6 +1,6 @@
 """Runs a sentence selector: one graph turns sentences into vectors, a second judges each mail from its vectors."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Protocol
 
@@ -56,7 +56,10 @@ class SelectorModel:
             inputs["prior"] = np.concatenate([lure_prior(mail) for mail in mails])
         logits, weights = self._head.run(None, {name: inputs[name] for name in self._head_inputs})
         bounds = pairwise(accumulate(counts[:-1], initial=0))
-        return [Judgement(logit, weights[start:end]) for logit, (start, end) in zip(logits[:-1].tolist(), bounds, strict=True)]
+        return [
+            Judgement(logit, weights[start:end])
+            for logit, (start, end) in zip(logits[:-1].tolist(), bounds, strict=True)
+        ]
 
 
 def load(folder: Folder) -> SelectorModel:

@@ -44,6 +44,8 @@ def content_findings(message: Message) -> Iterator[Finding]:
         recipients = message.header("to")[:2000].lower()
         if any(address in recipients for address in _ADDRESS.findall(message.subject[:500].lower())):
             yield Finding("recipient_in_subject", "the subject calls the recipient by their address")
+    if "undisclosed" in message.header("to")[:100].lower():
+        yield Finding("recipients_hidden", "the mail went to a list of recipients that is not shown")
     if content.unread:
         more = f", and {len(content.unread) - 10} more" if len(content.unread) > 10 else ""
         yield Finding("unread_content", "not read: " + "; ".join(content.unread[:10]) + more)

@@ -31,6 +31,11 @@ FREE_HOSTING = frozenset(
     "godaddysites.com 000webhostapp.com mybluehost.me blogspot.com duckdns.org ddns.net ngrok.io "
     "ngrok-free.app ipfs.io dweb.link w3s.link nftstorage.link cloudflare-ipfs.com fleek.co telegra.ph".split()
 )
+# Sold for next to nothing, and mostly to people who need a new domain every week.
+CHEAP_SUFFIXES = frozenset(
+    "xyz top icu click site online cfd sbs bond buzz cyou rest monster quest beauty hair skin lol fun space website "
+    "vip win loan best cam tk ml ga cf gq su pw autos boats mom pics".split()
+)
 # Footers link to these whoever the sender is, and no credentials are collected there for a stranger.
 FOOTER_SITES = frozenset(
     "facebook.com fb.com twitter.com x.com instagram.com linkedin.com youtube.com youtu.be pinterest.com "

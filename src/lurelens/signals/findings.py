@@ -7,7 +7,7 @@ from lurelens.mail.message import Message
 from lurelens.report import Finding
 from lurelens.signals.authentication import authentication_findings
 from lurelens.signals.content import content_findings
-from lurelens.signals.links import link_findings
+from lurelens.signals.links import link_findings, subject_findings
 from lurelens.signals.sender import read_sender, sender_findings
 
 # With one of these, a sender who seems to agree with their links is the forger's doing.
@@ -25,9 +25,12 @@ def find_all(message: Message, trusted_servers: Collection[str] = ()) -> list[Fi
         sender_findings(message, sender) if sender else (),
         authentication_findings(message, sender.domain, trusted_servers) if sender and trusted_servers else (),
         link_findings(message.content.links, sender),
+        subject_findings(message, sender),
         content_findings(message),
     ):
         found.setdefault(finding.code, finding)
     if not _VOID_AGREEMENT.isdisjoint(found):
         found.pop("sender_agrees", None)
+    if "brand_mismatch" in found or "brand_claim" in found:  # the same fact, said better
+        found.pop("brand_unbacked", None)
     return list(found.values())

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from lurelens.mail.message import Link
+from lurelens.mail.message import Link, Message
+from lurelens.mail.mime import decode_base64
 from lurelens.report import Finding
 from lurelens.signals import domains
 from lurelens.signals.brands import brand_of, claimed_brand
@@ -14,6 +15,12 @@ from lurelens.signals.sender import Sender, host_findings, name_fits
 _SHOWN_HOST = re.compile(r"(?:https?://)?((?:[\w-]{1,63}\.){1,8}[a-z]{2,24})(?:[/?:]\S*)?")
 _CREDENTIALS_IN_URL = re.compile(r"\w+://[^/?#@]*\.[^/?#@]*@")
 _BUCKET = re.compile(r"(?:^|\.)s3[.-](?:[\w.-]+\.)?amazonaws\.com$")
+_REDIRECTOR = re.compile(
+    r"https?://(?:[\w-]{1,63}\.){0,3}(?:doubleclick\.net/|googleadservices\.com/|ampproject\.org/|bing\.com/ck/"
+    r"|baidu\.com/link|linkedin\.com/slink|google\.[a-z.]{2,6}/amp/)"
+)
+_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+\.[\w.-]+")
+_NOTICE_CHARACTERS = 2500
 _MEDIA = re.compile(r"\.(?:png|jpe?g|gif|svg|pdf|mp[34])(?:$|\?)", re.I)
 
 
@@ -25,6 +32,10 @@ def link_findings(links: list[Link], sender: Sender | None) -> Iterator[Finding]
             yield finding
         if "@" in link.url and _CREDENTIALS_IN_URL.match(link.url):
             yield Finding("link_obscured", f"a link puts a false name before its real host, {link.host}")
+        if "#" in link.url and _names_recipient(link.url):
+            yield Finding("link_names_recipient", f"a link hands an address to {link.host}, to fill in a login form")
+        if _REDIRECTOR.match(link.url):
+            yield Finding("link_redirect", f"a link borrows the name of {link.host}, which only passes the click on")
     for host, link in hosts.items():
         if not host:
             yield Finding(
@@ -50,6 +61,15 @@ def _place_findings(host: str, is_media: bool) -> tuple[Finding, ...]:
     if _is_shared(host) and not is_media:
         return (Finding("link_free_hosting", f"a link goes to {host}, where anyone can publish"),)
     return tuple(host_findings(host, "the link to"))
+
+
+def _names_recipient(url: str) -> bool:
+    """Kits put the victim's address after the #, in the clear or in base64, where only their page's script reads it."""
+    _, mark, tail = url[-200:].rpartition("#")
+    if mark and _ADDRESS.fullmatch(tail):
+        return True
+    encoded = re.split("[^A-Za-z0-9+]", tail.rstrip("="))[-1]
+    return bool(mark and _ADDRESS.fullmatch(decode_base64(encoded.encode()).decode("latin-1")))
 
 
 def _mismatch(link: Link, sender: Sender | None) -> Finding | None:
@@ -88,3 +108,12 @@ def _fit_findings(hosts: list[str], sender: Sender) -> Iterator[Finding]:
 def _names_brand(sender: Sender) -> bool:
     brand = claimed_brand(sender.name)
     return brand is not None and brand.owns(sender.domain)
+
+
+def subject_findings(message: Message, sender: Sender | None) -> Iterator[Finding]:
+    """A short mail about a brand that has nothing of the brand's. News about one runs longer."""
+    hosts = {link.host for link in message.content.links} | ({sender.host} if sender else set())
+    if hosts and len(message.text) < _NOTICE_CHARACTERS and not (sender and sender.is_discussion):
+        brand = claimed_brand(message.subject[:300])
+        if brand and not any(brand.owns(registrable(host)) for host in hosts):
+            yield Finding("brand_unbacked", f"the subject names {brand.name}, but no address or link is theirs")

@@ -16,7 +16,7 @@ from lurelens.signals.brands import (
     unicode_host,
     words_of,
 )
-from lurelens.signals.domains import FREE_MAIL, owner, registrable
+from lurelens.signals.domains import CHEAP_SUFFIXES, FREE_MAIL, owner, registrable
 
 _ANGLE_ADDRESS = re.compile(r"<([^<>]*)>")
 _QUOTED_OR_COMMENT = re.compile(r'"[^"]*"|\([^()]*\)')
@@ -115,6 +115,8 @@ def sender_findings(message: Message, sender: Sender) -> Iterator[Finding]:
 def host_findings(host: str, role: str) -> Iterator[Finding]:
     if brand := imitated_brand(host):
         yield Finding("lookalike_domain", f"{role} {host} imitates {brand.name}")
+    if (suffix := host.rpartition(".")[2]) in CHEAP_SUFFIXES:
+        yield Finding("cheap_domain", f"{role} {host} ends in .{suffix}, which throwaway domains often use")
     if "xn--" in host or not host.isascii():
         yield Finding("punycode_domain", f"{role} {host} has letters beyond a to z: it shows as {unicode_host(host)}")
 

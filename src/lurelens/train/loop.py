@@ -15,9 +15,12 @@ from lurelens.train.options import Options
 WARM_UP = 0.03
 
 
-
 def fit(
-    network: Network, samples: Sequence[Sample], options: Options, validation: Sequence[Sample] = (), checkpoint: Path | None = None
+    network: Network,
+    samples: Sequence[Sample],
+    options: Options,
+    validation: Sequence[Sample] = (),
+    checkpoint: Path | None = None,
 ) -> None:
     """Train, keeping the best epoch on `validation`; without it, the last."""
     network.to("cuda" if torch.cuda.is_available() else "cpu")
@@ -36,7 +39,9 @@ def fit(
         # Seeded per epoch, so that a resumed run equals an unbroken one.
         generator = np.random.default_rng((options.seed, epoch))
         torch.manual_seed(int(generator.integers(2**62)))
-        loss = _run_epoch(network, optimiser, [samples[index] for index in generator.permutation(len(samples))], options, epoch)
+        loss = _run_epoch(
+            network, optimiser, [samples[index] for index in generator.permutation(len(samples))], options, epoch
+        )
         line = f"epoch {epoch + 1}/{options.epochs}: loss {loss:.4f}"
         if validation:
             logits, _ = network.predict(validation, options.batch_size)

@@ -13,7 +13,6 @@ from lurelens.train.encoders import Encoder
 from lurelens.train.segments import Mails
 
 
-
 @dataclass(slots=True)
 class Sample:
     rows: list[np.ndarray]  # the ids of each sentence
@@ -37,7 +36,9 @@ class Head(nn.Module):
         """Each mail's log-odds of phishing, and each sentence's weight."""
         raise NotImplementedError
 
-    def forward(self, vectors: Tensor, mail: Tensor, position: Tensor, counts: Tensor, prior: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, vectors: Tensor, mail: Tensor, position: Tensor, counts: Tensor, prior: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
         return self.infer(vectors, Mails(mail, position, counts, prior))
 
 

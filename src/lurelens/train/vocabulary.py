@@ -10,9 +10,7 @@ from lurelens.train.examples import Example
 
 def build_vocabulary(examples: Sequence[Example], size: int = 30_000, least_mails: int = 3) -> list[str]:
     """The commonest stems among those in at least `least_mails` mails; near-duplicates (`group`) count once."""
-    stems = lru_cache(maxsize=None)(
-        lambda chunk: [word for word in split_words(chunk) if word not in MASKS]
-    )
+    stems = lru_cache(maxsize=None)(lambda chunk: [word for word in split_words(chunk) if word not in MASKS])
     groups: dict[object, set[str]] = {}
     for number, example in enumerate(examples):
         seen = groups.setdefault(example.columns.get("group") or number, set())

@@ -20,5 +20,9 @@ def written_examples() -> list[Example]:
             row = orjson.loads(line)
             message = parse_message(compose(row["subject"], "", _LURE.sub(r"\1", row["body"])))
             columns = {"source": SOURCE, "origin": "model-written", "lang": row["lang"], "kind": row["kind"]}
-            examples.append(Example(message.plain_sentences, row["label"], {**columns, "lures": _LURE.findall(row["body"])}, message))
+            examples.append(
+                Example(
+                    message.plain_sentences, row["label"], {**columns, "lures": _LURE.findall(row["body"])}, message
+                )
+            )
     return examples

@@ -24,6 +24,8 @@ PRIORS = {
     "link_obscured": 1.5, "link_ip_address": 2.0, "link_shortener": 1.0, "link_free_hosting": 2.0, "qr_code": 1.0,
     "form": 0.5, "password_form": 3.5, "risky_attachment": 3.0, "hidden_text": 0.5, "disguised_text": 2.0,
     "recipient_in_subject": 1.5, "no_readable_body": 1.0, "auth_fail": 3.0, "auth_pass": -0.5,
+    "cheap_domain": 1.0, "link_names_recipient": 2.5, "link_redirect": 1.5, "brand_unbacked": 1.0,
+    "recipients_hidden": 1.0,
 }  # fmt: skip
 LEEWAY = 0.5  # as a share of the prior
 PRIOR_STRENGTH = 5.0  # in mails
@@ -47,17 +49,25 @@ def calibrate(examples: Sequence[Example], whole: np.ndarray, stretch: np.ndarra
     sources = list(zip(column_of(examples, "source"), labels, strict=True))
     sizes = Counter(sources)
     weights = np.array([min(1, LARGEST_SOURCE / sizes[source]) for source in sources])
-    codes = [{finding.code for finding in find_all(example.message)} if example.message else set() for example in examples]
+    codes = [
+        {finding.code for finding in find_all(example.message)} if example.message else set() for example in examples
+    ]
     present = np.array([[code in found for code in PRIORS] for found in codes], float)
 
-    slope, bias = _fit_logistic(np.stack((whole, np.ones(len(whole))), 1), labels, weights, 0.0, np.array([3.0, 0.0]), 10.0)
+    slope, bias = _fit_logistic(
+        np.stack((whole, np.ones(len(whole))), 1), labels, weights, 0.0, np.array([3.0, 0.0]), 10.0
+    )
     # Invented senders agree with their links by construction, so findings are weighed on real mail only.
     is_real = np.isin(column_of(examples, "origin"), ("real", ""))
-    real = is_real & np.array([example.message is not None and read_sender(example.message) is not None for example in examples])
+    real = is_real & np.array(
+        [example.message is not None and read_sender(example.message) is not None for example in examples]
+    )
     priors = np.array(list(PRIORS.values()))
     finding_weights = priors
     if len(set(labels[real])) == 2:
-        finding_weights = _fit_logistic(present[real], labels[real], weights[real], slope * whole[real] + bias, priors, LEEWAY * abs(priors))
+        finding_weights = _fit_logistic(
+            present[real], labels[real], weights[real], slope * whole[real] + bias, priors, LEEWAY * abs(priors)
+        )
 
     def logits(text: np.ndarray) -> np.ndarray:
         return slope * text + bias + present @ finding_weights
@@ -76,7 +86,9 @@ def calibrate(examples: Sequence[Example], whole: np.ndarray, stretch: np.ndarra
     phishing = max(threshold(final, PHISHING_RATE), suspicious, 1.0)
     thresholds = {"suspicious": round(float(expit(suspicious)), 4), "phishing": round(float(expit(phishing)), 4)}
     findings = dict(zip(PRIORS, finding_weights.round(2).tolist(), strict=True))
-    return Calibration(Combiner(thresholds, round(float(slope), 3), round(float(bias), 3), findings), shift, expit(final))
+    return Calibration(
+        Combiner(thresholds, round(float(slope), 3), round(float(bias), 3), findings), shift, expit(final)
+    )
 
 
 def _todays_honest_mail(examples: Sequence[Example], labels: np.ndarray) -> np.ndarray:
@@ -87,7 +99,12 @@ def _todays_honest_mail(examples: Sequence[Example], labels: np.ndarray) -> np.n
 
 
 def _fit_logistic(
-    inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray, offset: np.ndarray | float, priors: np.ndarray, leeway: np.ndarray | float
+    inputs: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    offset: np.ndarray | float,
+    priors: np.ndarray,
+    leeway: np.ndarray | float,
 ) -> np.ndarray:
     """Logistic regression with both labels weighing the same, each coefficient drawn to its prior and kept near it."""
     weights = weights * weights.sum() / np.where(labels, weights[labels].sum(), weights[~labels].sum()) / 2

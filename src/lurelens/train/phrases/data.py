@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from lurelens.evaluate.lures import Lures
+from lurelens.evaluate.lures import Lures, is_hit
 from lurelens.mail.labelled import is_harmful
 from lurelens.train.examples import Example
 from lurelens.train.written import SOURCE as WRITTEN
 
 FOLDS = 5
+WRITTEN_WEIGHT = 0.4  # at full weight it cost accuracy on real mail of held-out sources
 
 
 def with_lures(examples: Sequence[Example], lures: dict[str, Lures]) -> list[Example]:
@@ -23,6 +24,19 @@ def with_lures(examples: Sequence[Example], lures: dict[str, Lures]) -> list[Exa
         else example
         for example in examples
     ]
+
+
+def lure_grades(example: Example) -> dict[str, int]:
+    """Each distinct sentence: 2 if it is the best lure, 1 if another, else 0. Empty when no lure is marked."""
+    lures = example.columns.get("lures")
+    if not (lures and example.message):
+        return {}
+    lures = [lures] if isinstance(lures, str) else lures
+    shown = (example.message.text[start:end] for start, end in example.message.spans)
+    return {
+        plain: is_hit(text, lures) + is_hit(text, lures[:1])
+        for plain, text in zip(example.sentences, shown, strict=True)
+    }
 
 
 def labels_of(examples: Sequence[Example]) -> np.ndarray:
@@ -38,7 +52,7 @@ def balance(examples: Sequence[Example]) -> np.ndarray:
     labels = labels_of(examples)
     sources = list(zip(column_of(examples, "source"), labels, strict=True))
     sizes = Counter(sources)
-    weights = np.array([sizes[source] ** -0.5 for source in sources])
+    weights = np.array([sizes[source] ** -0.5 * (WRITTEN_WEIGHT if source[0] == WRITTEN else 1) for source in sources])
     languages = column_of(examples, "lang")
     for language in set(languages):
         harmful, harmless = (languages == language) & labels, (languages == language) & ~labels

@@ -9,11 +9,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from lurelens.evaluate.lures import is_hit
 from lurelens.model.features import BUCKETS, WORD_BUCKETS, extract
-from lurelens.model.phrases import LENGTH_FLOOR, Parameters, PhraseModel, category_buckets, sentence_shapes
+from lurelens.model.phrases import LENGTH_FLOOR, SHAPES, Parameters, PhraseModel, category_buckets, sentence_shapes
 from lurelens.train.examples import Example
-from lurelens.train.phrases.data import balance, labels_of
+from lurelens.train.phrases.data import balance, labels_of, lure_grades
+from lurelens.train.written import SOURCE as WRITTEN
 
 CATEGORIES = ("credential", "payment", "advance-fee", "prize", "impersonation", "spam")
 CATEGORY_BUCKETS = 1 << 16
@@ -23,6 +23,7 @@ WORD_WEIGHT = 1.3  # against runs of characters, of which a mail has five times 
 # Inverse strengths of regularisation.
 MARGIN_C, LURE_C, CATEGORY_C = 2.0, 1.5, 30.0
 LURE_DRIVE = 1.5
+WRITTEN_LURES = 0.3  # the written mail marks one lure each, so its other sentences are doubtful negatives
 
 
 def to_matrix(rows: Iterable[tuple[np.ndarray, np.ndarray]], width: int = BUCKETS) -> sparse.csr_array:
@@ -34,7 +35,9 @@ def to_matrix(rows: Iterable[tuple[np.ndarray, np.ndarray]], width: int = BUCKET
 def to_unit_length(matrix: sparse.csr_array, rarity: np.ndarray, masses: np.ndarray) -> sparse.csr_array:
     """Rows weighted by rarity and divided by their length, as the model does it."""
     lengths = np.sqrt(masses + LENGTH_FLOOR).repeat(np.diff(matrix.indptr))
-    unit = sparse.csr_array((matrix.data * rarity[matrix.indices] / lengths, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
+    unit = sparse.csr_array(
+        (matrix.data * rarity[matrix.indices] / lengths, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape
+    )
     unit.eliminate_zeros()
     return unit
 
@@ -64,17 +67,27 @@ class Fitter:
         weights[chosen] = balance(examples)
         wholes = self.wholes[chosen]
         mails_with = np.bincount(wholes.indices, minlength=BUCKETS)
-        rarity = (np.log((len(examples) + 1) / (mails_with + 1)) / np.log(len(examples))) ** 2 * (mails_with >= LEAST_MAILS)
+        rarity = (np.log((len(examples) + 1) / (mails_with + 1)) / np.log(len(examples))) ** 2 * (
+            mails_with >= LEAST_MAILS
+        )
         rarity[:WORD_BUCKETS] *= WORD_WEIGHT
-        whole, whole_bias = self._fit_margin(wholes, wholes.power(2) @ rarity**2, rarity, self.labels[chosen], weights[chosen])
+        whole, whole_bias = self._fit_margin(
+            wholes, wholes.power(2) @ rarity**2, rarity, self.labels[chosen], weights[chosen]
+        )
         rows = self.stretch_rows[chosen[self.stretch_rows]]
         stretches = self.stretches[chosen[self.stretch_rows]]
-        stretch, stretch_bias = self._fit_margin(stretches, stretches @ rarity**2, rarity, self.labels[rows], weights[rows])
+        stretch, stretch_bias = self._fit_margin(
+            stretches, stretches @ rarity**2, rarity, self.labels[rows], weights[rows]
+        )
         lure, lure_shape = self._fit_lures(examples)
         categories, category_weights, category_bias = _fit_categories(examples)
-        columns, scales = zip(*map(quantise, (whole, rarity**2, stretch, lure * (mails_with >= LEAST_MAILS))), strict=True)
+        columns, scales = zip(
+            *map(quantise, (whole, rarity**2, stretch, lure * (mails_with >= LEAST_MAILS))), strict=True
+        )
         category_table, category_scale = quantise(category_weights)
-        parameters = Parameters(list(scales), whole_bias, stretch_bias, lure_shape, LURE_DRIVE, categories, category_scale, category_bias)
+        parameters = Parameters(
+            list(scales), whole_bias, stretch_bias, lure_shape, LURE_DRIVE, categories, category_scale, category_bias
+        )
         return PhraseModel(parameters, np.stack(columns, 1), category_table)
 
     def _fit_margin(
@@ -85,25 +98,28 @@ class Fitter:
         return machine.coef_[0] * rarity, float(machine.intercept_[0])
 
     def _fit_lures(self, examples: Sequence[Example]) -> tuple[np.ndarray, list[float]]:
-        rows, shapes, grades = [], [], []
+        rows, shapes = [], []
+        grades: list[int] = []
+        trust: list[float] = []
         for example in examples:
-            if not (example.message and (lures := example.columns.get("lures"))):
+            if not (sentences := dict(list(lure_grades(example).items())[:SENTENCES])):
                 continue
-            shown = (example.message.text[start:end] for start, end in example.message.spans)
-            sentences = dict(list(zip(example.sentences, shown, strict=True))[:SENTENCES])
             features = extract(list(sentences))
             for words in np.split(features.words, features.word_starts[1:], 1):
                 buckets, counts = np.unique(words, return_counts=True)
                 rows.append((buckets, counts / np.cbrt(words.shape[1])))
-            shapes.append(sentence_shapes(features.sentence_lengths()))
-            grades += (is_hit(sentence, lures) + is_hit(sentence, lures[:1]) for sentence in sentences.values())
+            shapes.append(sentence_shapes(features, features.sentence_lengths()))
+            grades += sentences.values()
+            trust += [WRITTEN_LURES if example.columns.get("source") == WRITTEN else 1.0] * len(sentences)
         weights = np.zeros(BUCKETS)
         if len(set(map(bool, grades))) < 2:  # no lure labels: sentences rank by their own push alone
-            return weights, [0.0] * sentence_shapes(np.ones(1)).shape[1]
-        matrix = sparse.hstack((to_matrix(rows, WORD_BUCKETS), sparse.csr_array(np.concatenate(shapes) / 2)), format="csr")
+            return weights, [0.0] * SHAPES
+        matrix = sparse.hstack(
+            (to_matrix(rows, WORD_BUCKETS), sparse.csr_array(np.concatenate(shapes) / 2)), format="csr"
+        )
         selector = LogisticRegression(C=LURE_C, solver="liblinear", dual=True, tol=0.1, random_state=self.seed)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            selector.fit(matrix, np.array(grades) > 0, sample_weight=np.maximum(1, grades))
+            selector.fit(matrix, np.array(grades) > 0, sample_weight=np.maximum(1, grades) * trust)
         weights[:WORD_BUCKETS] = selector.coef_[0, :WORD_BUCKETS]
         return weights, (selector.coef_[0, WORD_BUCKETS:] / 2).tolist()
 
@@ -114,7 +130,9 @@ def _fit_categories(examples: Sequence[Example]) -> tuple[list[str], np.ndarray,
     if len(set(kinds)) < 3:
         return [], np.zeros((1, 1)), []
     present = (category_buckets(extract(list(dict.fromkeys(example.sentences))), CATEGORY_BUCKETS) for example in known)
-    matrix = to_matrix(((buckets, np.full(len(buckets), len(buckets) ** -0.5)) for buckets in present), CATEGORY_BUCKETS)
+    matrix = to_matrix(
+        ((buckets, np.full(len(buckets), len(buckets) ** -0.5)) for buckets in present), CATEGORY_BUCKETS
+    )
     common = np.flatnonzero(np.bincount(matrix.indices, minlength=CATEGORY_BUCKETS) >= LEAST_MAILS)
     classifier = LogisticRegression(C=CATEGORY_C, max_iter=500).fit(matrix[:, common], kinds)
     weights = np.zeros((CATEGORY_BUCKETS, len(classifier.classes_)))

@@ -1,0 +1,59 @@
+"""Training time per epoch: packed batches against the same network padded to 100 sentences of 50 tokens.
+
+python benchmarks/packing.py CORPUS/train.parquet
+"""
+
+import argparse
+import random
+import time
+
+import numpy as np
+import torch
+
+from lurelens.model.words import WordTokeniser
+from lurelens.train.encoders import E1D
+from lurelens.train.examples import read_examples
+from lurelens.train.loop import fit
+from lurelens.train.methods.ai2tale import Method
+from lurelens.train.network import Network, Sample
+from lurelens.train.options import Options
+from lurelens.train.selectors import to_samples
+from lurelens.train.vocabulary import build_vocabulary
+
+SENTENCES, TOKENS = 100, 50
+TIMED_MAILS = 640
+
+
+class PaddedE1D(E1D):
+    def collate(self, rows):
+        return {"ids": np.stack(rows)}
+
+    def forward(self, ids):
+        embedded = self.dropout(self.embedding(ids)).transpose(1, 2)
+        return torch.conv1d(embedded, self.taps.permute(2, 1, 0), self.bias, padding=1).max(2).values.relu()
+
+
+def pad(sample):
+    rows = np.zeros((SENTENCES, TOKENS), np.int64)
+    for row, ids in zip(rows, sample.rows, strict=False):
+        row[: len(ids)] = ids[:TOKENS]
+    return Sample(list(rows), sample.label)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data")
+    examples = read_examples([parser.parse_args().data], ["paper=true"])
+    tokeniser, options = WordTokeniser(build_vocabulary(examples)), Options(epochs=1)
+    samples = to_samples(random.Random(0).sample(examples, TIMED_MAILS), E1D(tokeniser), options)
+    runs = {"warm-up": (E1D, samples), "packed": (E1D, samples), "padded": (PaddedE1D, list(map(pad, samples)))}
+    for name, (encoder, data) in runs.items():
+        network = Network(encoder(tokeniser), Method(150, options))
+        started = time.process_time()
+        fit(network, data, options)
+        seconds = (time.process_time() - started) * len(examples) / TIMED_MAILS
+        print(f"{name}: {seconds:.0f} s of CPU for an epoch of {len(examples):,} mails, from {TIMED_MAILS} timed")
+
+
+if __name__ == "__main__":
+    main()

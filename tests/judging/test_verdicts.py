@@ -1,0 +1,103 @@
+"""The bundled model, on mail written for these tests."""
+
+import base64
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mailing import EXAMPLES, HONEST, LURE, PHISH, html_mail, mail, multipart, part, prose
+
+from lurelens import Finding, Scanner
+from lurelens.mail.item import Item
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.eml")), ids=lambda path: path.name)
+def test_examples(bundled, path):
+    report = bundled.scan(path.read_bytes())
+    assert report.verdict == ("phishing" if path.name.startswith("phishing") else "benign")
+    assert len(report.evidence) == 3
+    assert [item.weight for item in report.evidence] == sorted((item.weight for item in report.evidence), reverse=True)
+
+
+def test_pasted_phishing_is_explained(bundled):
+    report = bundled.scan(PHISH)
+    assert (report.verdict, report.category, report.evidence[0].text) == ("phishing", "credential", LURE)
+    assert "scarcity" in report.evidence[0].cues
+    assert (bundled.scan(HONEST).verdict, bundled.scan(HONEST).category) == ("benign", None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ihr Konto wurde gesperrt. Bestätigen Sie sofort Ihre Bankdaten, sonst wird Ihr Zugang gelöscht.",
+        "Sua conta será bloqueada hoje. Clique aqui e confirme seus dados e senha para evitar o bloqueio.",
+        "Uw rekening wordt geblokkeerd. Bevestig direct uw gegevens via de onderstaande link om dit te voorkomen.",
+        "Votre compte sera suspendu. Cliquez ici et confirmez vos coordonnées bancaires pour éviter le blocage.",
+        "Su cuenta será suspendida. Haga clic aquí y confirme sus datos bancarios para evitar el bloqueo.",
+    ],
+)
+def test_other_languages(bundled, text):
+    assert bundled.scan(text).flagged
+
+
+@pytest.mark.parametrize("before", [0, 150, 300])
+def test_a_lure_is_found_among_pages_of_filler(bundled, before):
+    filler = prose(300)
+    report = bundled.scan("\n".join((*filler[:before], PHISH, *filler[before:])))
+    assert report.flagged
+    assert report.evidence[0].text == LURE
+    assert bundled.scan("\n".join((*filler[:before], HONEST, *filler[before:]))).verdict == "benign"
+
+
+def test_hidden_filler_changes_nothing_but_a_finding(bundled):
+    clean = bundled.scan(html_mail(PHISH))
+    stuffed = bundled.scan(html_mail(f"{PHISH}<p hidden>{' '.join(prose(50))}</p>"))
+    assert (stuffed.text, stuffed.evidence) == (clean.text, clean.evidence)
+    assert stuffed.score >= clean.score
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        html_mail('<a href="https://reed.example"><img src="cid:1"></a>', subject="Lunch on Thursday"),
+        multipart("mixed", part('application/zip; name="a.zip"', "PK"), subject="Lunch on Thursday"),
+        mail("-----BEGIN PGP MESSAGE-----\n\nhQEMA0abcdef\n-----END PGP MESSAGE-----", subject="Lunch on Thursday"),
+        multipart("mixed", part("text/plain", HONEST), part('application/octet-stream; name="a.msg"', "\0junk")),
+    ],
+)
+def test_what_was_not_read_is_never_benign(bundled, raw):
+    report = bundled.scan(raw)
+    assert report.verdict in ("suspicious", "unreadable")
+    assert {"no_readable_body", "unread_content"} & {finding.code for finding in report.findings}
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda raw: part("message/rfc822", raw),
+        lambda raw: part("message/rfc822", base64.encodebytes(raw), "Content-Transfer-Encoding: base64\n"),
+        lambda raw: part('application/octet-stream; name="x.EML"', raw),
+    ],
+)
+def test_attached_mail_is_judged_apart(bundled, wrap):
+    report = bundled.scan(multipart("mixed", part("text/plain", HONEST), wrap(mail(PHISH, subject="Inner"))))
+    assert (report.verdict, report.subject) == ("phishing", "Inner")
+    assert "meeting" not in report.text
+    assert "attached message 1" in report.findings[0].detail
+    hostile_note = multipart("mixed", part("text/plain", PHISH), wrap(mail()))
+    assert "the outer message" in bundled.scan(hostile_note).findings[0].detail
+    assert Scanner(reported=True).scan(hostile_note).verdict == "benign"
+
+
+@given(st.floats(-3, 3), st.sets(st.sampled_from(["sender_agrees", "auth_pass"])))
+def test_a_good_sender_never_clears_strong_evidence(bundled, text_score, credits):
+    alone, _ = bundled.combiner.decide(text_score, [])
+    credited, _ = bundled.combiner.decide(text_score, [Finding(code, "") for code in credits])
+    assert (alone, credited) != ("phishing", "benign")
+
+
+def test_a_report_does_not_depend_on_its_batch(bundled):
+    raws = [path.read_bytes() for path in sorted(EXAMPLES.glob("*.eml"))] + [b"\0"]
+    together = bundled.scan_batch([Item("x", raw) for raw in raws])
+    assert [replace(report, source="") for report in together] == [bundled.scan(raw) for raw in raws]

@@ -1,0 +1,68 @@
+import base64
+import gzip
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mailing import PHISH, html_mail, mail, mbox, multipart, part
+
+from lurelens.mail import limits
+
+
+def nested(levels):
+    return b"".join(b"Content-Type: multipart/mixed; boundary=b%d\n\n--b%d\n" % (n, n) for n in range(levels))
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: nested(5000), "nested parts"),
+        (lambda: multipart("mixed", *[part("text/plain", "a")] * 5000), "MIME parts"),
+        (lambda: html_mail("<div>" * 100_000), "deeply nested HTML"),
+        (lambda: html_mail("<br>" * 400_000), "HTML tags"),
+        (lambda: html_mail("<p " + " ".join(f'a{n}=">"' for n in range(50_000)) + ">"), "attributes"),
+        (lambda: nested(30) + b"\n" * 500_000, "lines times levels"),
+        (lambda: mail("word " * 1_100_000), "characters of text"),
+        (lambda: html_mail("<style>" + "b i{color:red}" * 20_000 + "</style>" + "<b>x</b>" * 5000), "style rules"),
+        (lambda: b"a" * (limits.MESSAGE_BYTES + 1), "bytes in a message"),
+        (lambda: b"\x89PNG\0\0binary", "binary"),
+        (lambda: b"", "no text"),
+    ],
+)
+def test_what_is_past_a_limit_is_refused_with_the_cause(bundled, make, cause):
+    report = bundled.scan(make())
+    assert (report.verdict, report.score) == ("unreadable", None)
+    assert cause in report.error
+
+
+def test_a_50_mb_mail_is_judged(bundled):
+    archive = part("application/zip", base64.encodebytes(bytes(37_000_000)), "Content-Transfer-Encoding: base64\n")
+    assert bundled.scan(multipart("mixed", part("text/plain", PHISH), archive)).verdict == "phishing"
+
+
+def test_html_deeper_than_the_stack_is_judged(bundled):
+    assert bundled.scan(html_mail("<div>" * 3000 + PHISH)).flagged
+
+
+def test_a_gzip_bomb_is_refused(bundled, tmp_path):
+    (tmp_path / "bomb.gz").write_bytes(gzip.compress(mbox([mail()])) + gzip.compress(bytes(10_000_000)) * 1000)
+    assert "compression" in list(bundled.scan_paths(tmp_path / "bomb.gz"))[-1].error
+
+
+SEED_MAIL = multipart(
+    "mixed",
+    mail('<a href="http://a.example">b.com</a>', kind="html", headers="Reply-To: =?utf-8?q?x?= <a@b.com>\n"),
+    part("application/pdf; name*=utf-8''a%20b.pdf", "", 'Content-Disposition: attachment; filename="=?x?b?YQ==?="\n'),
+    part("message/rfc822", mail(PHISH)),
+)
+
+
+@given(st.lists(st.tuples(st.integers(0, len(SEED_MAIL)), st.integers(0, 8), st.binary(max_size=4)), max_size=8))
+def test_damaged_mail_never_trips_the_parser(bundled, edits):
+    raw = SEED_MAIL
+    for place, removed, added in edits:
+        raw = raw[:place] + added + raw[place + removed :]
+    report = bundled.scan(raw)
+    assert "cannot be parsed" not in (report.error or "")
+    assert all(item.text == report.text[item.start : item.end] for item in report.evidence)
+    assert report.from_dict(report.to_dict()) == report

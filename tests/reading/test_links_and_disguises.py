@@ -1,0 +1,95 @@
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mailing import LURE, html_mail, mail
+
+from lurelens.mail.links import UNWRAP_DEPTH, make_link
+from lurelens.mail.parse import parse_message
+
+TARGET = "https://evil.example/a?b=1#c"
+
+
+def safelink(url):
+    return f"https://eur01.safelinks.protection.outlook.com/?url={quote(url, safe='')}&data=05"
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        safelink(TARGET),
+        safelink(safelink(TARGET)),
+        "https://urldefense.proofpoint.com/v2/url?u=https-3A__evil.example_a-3Fb-3D1-23c&d=x",
+        "https://urldefense.com/v3/__https://evil.example/a?b=1*c__;Iw!!abc$",
+        f"https://www.google.com/url?sa=t&q={quote(TARGET, safe='')}",
+    ],
+)
+def test_wrappers_are_removed(wrapped):
+    assert make_link(wrapped).url == TARGET
+
+
+def test_unwrapping_is_bounded_and_only_for_real_wrappers():
+    url = TARGET
+    for _ in range(UNWRAP_DEPTH + 1):
+        url = safelink(url)
+    assert make_link(url).host.endswith("outlook.com")
+    fake = "https://a.safelinks.protection.outlook.com.evil.example/?url=https://bank.example"
+    assert make_link(fake).url == fake
+
+
+@pytest.mark.parametrize(
+    ("url", "host"),
+    [
+        ("http://[broken/path", "[broken"),
+        ("https://bank.example@evil.example/", "evil.example"),
+        ("https:\\\\evil.example\\@bank.example", "evil.example"),
+        (" HTTPS://EVIL.\nexample.:8443", "evil.example"),
+    ],
+)
+def test_hosts_are_read_as_a_browser_reads_them(url, host):
+    assert make_link(url).host == host
+
+
+@given(
+    st.sampled_from(["", "https://urldefense.com/v3/__", "https://urldefense.com/v2/url?u=", safelink("")[:-8]]),
+    st.lists(st.sampled_from(["https://", "a.example", "*", "**B", "__;", "Iw", "%", "-3A", "_", "@", "[", "\\", "&"])),
+)
+def test_any_url_gives_a_link_with_a_host_or_none(prefix, pieces):
+    link = make_link(prefix + "".join(pieces))
+    assert link.host if link else not prefix
+
+
+def test_a_label_is_not_a_link():
+    raw = html_mail('<a href="https://evil.example/">https://bank.example/</a> or www.shop.example.')
+    assert [link.url for link in parse_message(raw).content.links] == [
+        "https://evil.example/",
+        "http://www.shop.example",
+    ]
+
+
+BOLD = {ord("a") + number: 0x1D41A + number for number in range(26)}
+
+
+@pytest.mark.parametrize(
+    "disguised",
+    [
+        "\u200b".join(LURE),
+        "\xad".join(LURE),
+        LURE.translate(BOLD),
+        LURE.translate(str.maketrans("aeopy", "аеору")),
+        "   ".join(" ".join(word) for word in LURE[:-1].split()) + ".",
+        " ".join(f"{word[:1]}<i></i>{word[1:]}" for word in LURE.split()),
+        " ".join(f'{word[:1]}<span style="font-size:0">zq</span>{word[1:]}' for word in LURE.split()),
+    ],
+)
+def test_disguises_are_undone_and_named(disguised):
+    message = parse_message(html_mail(f"<p>{disguised}</p>"))
+    assert message.plain_sentences[1].split() == LURE.split()
+    assert message.disguises
+
+
+@pytest.mark.parametrize("text", ["Привет, я оставил Windows у соседа.", "Καλημέρα, το email σου ήρθε.", "Yarın ışık"])
+def test_real_russian_greek_and_turkish_stay_as_they_are(text):
+    message = parse_message(mail(text))
+    assert (message.plain_sentences[1], message.disguises) == (text, [])
