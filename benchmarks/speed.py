@@ -132,26 +132,38 @@ def formats(corpus, raws, work):
     show("adapt, 20 mails", run("adapt", work / "few", "--out", work / "adapted"))
 
 
+def nested(levels):
+    return b"".join(b"Content-Type: multipart/mixed; boundary=%d\n\n--%d\n" % (n, n) for n in range(levels))
+
+
 def hostile(corpus, raws, work):
     words = " ".join(f"The word number {number} is written here." for number in range(130_000))
     cases = {
-        "10,000 nested parts": b"".join(b"Content-Type: multipart/mixed; boundary=%d\n\n--%d\n" % (n, n) for n in range(10_000)),
+        "10,000 nested parts": nested(10_000),
         "1,900 parts": multipart("mixed", *[part("text/html", "<p>Some text.</p>")] * 1900),
         "45,000 links": html_mail("".join(f'<a href="https://h{n}.example/">s{n}.com</a> ' for n in range(45_000))),
         "one line of 4.9 MB, in words": mail(words[:4_900_000]),
         "one line of 4.9 MB, no space": mail("a" * 4_900_000),
         "one line of 4.9 MB, of signs": mail("a@.-(\"' ?" * 540_000),
-        "2.9 million short lines, 39 deep": b"".join(b"Content-Type: multipart/mixed; boundary=%d\n\n--%d\n" % (n, n) for n in range(39)) + b"\n" + b"a\n" * 2_900_000,
-        "50,000 style rules": html_mail("<style>" + "".join(f".c{n}{{color:red}}" for n in range(50_000)) + "</style>Hi"),
-        "one selector that backtracks": html_mail("<style>b " + "div " * 12 + "i{color:red}</style>" + "<div>" * 60 + "<i>Hi"),
+        "2.9 million short lines, 39 deep": nested(39) + b"\n" + b"a\n" * 2_900_000,
+        "50,000 style rules": html_mail(
+            "<style>" + "".join(f".c{n}{{color:red}}" for n in range(50_000)) + "</style>Hi"
+        ),
+        "one selector that backtracks": html_mail(
+            "<style>b " + "div " * 12 + "i{color:red}</style>" + "<div>" * 60 + "<i>Hi"
+        ),
         "15,000 nested elements": html_mail("<div>" * 15_000 + "Hi"),
         "reopened formatting": html_mail("<p>" + "".join(f"<b id={n}>" for n in range(900)) + "<p>x" * 1000),
         "100,000 attributes": html_mail("<p " + " ".join(f"a{n}=1" for n in range(100_000)) + ">Hi"),
         "500,000 headers": mail(headers="X-A: b\n" * 500_000),
         "a subject of 50,000 encoded words": mail(subject="=?utf-8?q?a?= " * 50_000),
-        "a 50 MB attachment": multipart("mixed", mail(), part("application/zip", (b"QUJD" * 19 + b"\n") * 650_000, "Content-Transfer-Encoding: base64\n")),
+        "a 50 MB attachment": multipart(
+            "mixed",
+            mail(),
+            part("application/zip", (b"QUJD" * 19 + b"\n") * 650_000, "Content-Transfer-Encoding: base64\n"),
+        ),
         "a 10 GB gzip bomb": gzip.compress(mbox([mail()])) + gzip.compress(bytes(10_000_000)) * 1000,
-    }  # fmt: skip
+    }
     for name, raw in cases.items():
         (work / "hostile").write_bytes(raw)
         measured = run("scan", work / "hostile", "-f", "jsonl", "-o", work / "out")

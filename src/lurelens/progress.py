@@ -12,14 +12,14 @@ T = TypeVar("T")
 def track(
     items: Iterable[T], description: str, total: int | None = None, steps: Callable[[T], tuple[int, int]] | None = None
 ) -> Iterator[T]:
-    """Iterate with a progress bar, when someone is watching. `steps` gives an item's share of `total`, and its count."""
+    """Iterate with a progress bar, when someone is watching. `steps` gives an item's size and count."""
     if not sys.stderr.isatty():
         yield from items
         return
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import Progress, TextColumn
 
-    columns = (*Progress.get_default_columns(), "{task.fields[count]:,}")
+    columns = (*Progress.get_default_columns(), TextColumn("{task.fields[count]:,}"))
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=len(items) if isinstance(items, Sized) else total, count=0)
         count = 0

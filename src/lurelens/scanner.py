@@ -15,7 +15,7 @@ from lurelens.model.folder import open_folder
 from lurelens.model.judgement import Judgement
 from lurelens.report import Evidence, Finding, Report
 from lurelens.signals.cues import find_cues
-from lurelens.signals.findings import find_all
+from lurelens.signals.findings import find_all, is_text_only
 
 
 class Scanner:
@@ -91,7 +91,7 @@ class Scanner:
 
     def _report(self, source: str, message: Message, judgement: Judgement | None) -> Report:
         findings = tuple(find_all(message, self.trust_auth))
-        verdict, score = self.combiner.decide(judgement.logit if judgement else 0.0, findings)
+        verdict, score = self.combiner.decide(judgement.logit if judgement else 0.0, findings, is_text_only(message))
         error = None
         if judgement is None and (verdict == "benign" or not findings):  # findings can convict, but not acquit
             error = "the message has no text to judge"

@@ -1,6 +1,7 @@
 """The bundled model, on mail written for these tests."""
 
 import base64
+import math
 from dataclasses import replace
 
 import pytest
@@ -10,6 +11,8 @@ from mailing import EXAMPLES, HONEST, LURE, PHISH, html_mail, mail, multipart, p
 
 from lurelens import Finding, Scanner
 from lurelens.mail.item import Item
+from lurelens.mail.parse import parse_message
+from lurelens.signals.findings import is_text_only
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.eml")), ids=lambda path: path.name)
@@ -95,6 +98,15 @@ def test_a_good_sender_never_clears_strong_evidence(bundled, text_score, credits
     alone, _ = bundled.combiner.decide(text_score, [])
     credited, _ = bundled.combiner.decide(text_score, [Finding(code, "") for code in credits])
     assert (alone, credited) != ("phishing", "benign")
+
+
+def test_only_bare_text_has_the_lower_threshold(bundled):
+    combiner = bundled.combiner
+    between = (combiner.thresholds["text_only"] + combiner.thresholds["phishing"]) / 2
+    text_score = (math.log(between / (1 - between)) - combiner.bias) / combiner.text
+    assert [combiner.decide(text_score, [], bare)[0] for bare in (True, False)] == ["phishing", "suspicious"]
+    raws = (PHISH.encode(), b"See https://a.example", mail(PHISH), mail("See https://a.example", sender=""))
+    assert [is_text_only(parse_message(raw)) for raw in raws] == [True, True, False, False]
 
 
 def test_a_report_does_not_depend_on_its_batch(bundled):

@@ -138,7 +138,10 @@ def test_sentences_are_ordered_and_hold_every_letter(text):
     assert list(filter(str.isalnum, letters)) == list(filter(str.isalnum, message.text))
 
 
-CSS_PIECES = "{ } ; : , ( ) /* */ ! % @media . # - 0 1e9 .5 px em fff rgb( hsla( color: background: font: font-size: display:none opacity: p".split()
+CSS_PIECES = (
+    "{ } ; : , ( ) /* */ ! % @media . # - 0 1e9 .5 px em fff rgb( "
+    "hsla( color: background: font: font-size: display:none opacity: p"
+).split()
 
 
 @given(st.lists(st.sampled_from(CSS_PIECES), max_size=25).map("".join))

@@ -105,6 +105,8 @@ def _delimited_rows(lines: Iterator[str]) -> Iterator[Row]:
             continue  # an empty row, or the header again where files were joined
         if any(map(str.strip, cells[len(names) :])):
             yield UnreadableError(f"line {line} has more cells than the header: quote text that holds {separator!r}")
+        elif _MAIL_COLUMNS.isdisjoint(names[: len(cells)]):
+            yield UnreadableError(f"line {line} has fewer cells than the header, and no mail")
         else:
             yield dict(zip(names, cells, strict=False))
 

@@ -17,14 +17,17 @@ class Combiner:
     def text_logit(self, text_score: float) -> float:
         return self.bias + self.text * text_score
 
-    def decide(self, text_score: float, findings: Iterable[Finding]) -> tuple[Verdict, float]:
+    def decide(
+        self, text_score: float, findings: Iterable[Finding], is_text_only: bool = False
+    ) -> tuple[Verdict, float]:
         codes = [finding.code for finding in findings]
         weights = [self.findings.get(code, 0.0) for code in codes]
         logit = self.text_logit(text_score)
         score = sigmoid(logit + sum(weights))
         # A From line can be forged, so it softens strong evidence but never clears it; nor is silence innocence.
         is_strong = sigmoid(logit + sum(weight for weight in weights if weight > 0)) >= self.thresholds["phishing"]
-        if score >= self.thresholds["phishing"]:
+        # No finding can add to a bare text, so it has a threshold of its own.
+        if score >= self.thresholds["text_only" if is_text_only and "text_only" in self.thresholds else "phishing"]:
             return "phishing", score
         if score >= self.thresholds["suspicious"] or is_strong or "no_readable_body" in codes:
             return "suspicious", max(score, self.thresholds["suspicious"])

@@ -126,7 +126,7 @@ def imitated_brand(host: str) -> Brand | None:
         return _BRANDS[name]
     # A doubled or swapped letter. Other one-letter changes give too many real words.
     for place in range(len(name) - 1) if len(name) >= 6 else ():
-        one, other = name[place : place + 2]
+        one, other = name[place], name[place + 1]
         mended = name[:place] + (one if one == other else other + one) + name[place + 2 :]
         if len(mended) >= 6 and mended in _BRANDS and mended not in _EVERYDAY:
             return _BRANDS[mended]

@@ -34,3 +34,9 @@ def find_all(message: Message, trusted_servers: Collection[str] = ()) -> list[Fi
     if "brand_mismatch" in found or "brand_claim" in found:  # the same fact, said better
         found.pop("brand_unbacked", None)
     return list(found.values())
+
+
+def is_text_only(message: Message) -> bool:
+    """Whether this is pasted text, or a mail with neither a sender nor a link to check."""
+    is_pasted = message.headers.keys().isdisjoint(("content-type", "received", "message-id"))
+    return (is_pasted or not message.content.links) and "@" not in message.header("from")

@@ -36,7 +36,9 @@ def _describe_data(examples: Sequence[Example]) -> str:
     if not counts:
         return text
     known = tomllib.loads(_KNOWN_SOURCES.read_text(encoding="utf-8"))
-    rows = [(source, count, *known.get(source, ("", "", "not known"))) for source, count in sorted(counts.items())]
+    rows = [
+        [source, f"{count:,}", *known.get(source, ("", "", "not known"))] for source, count in sorted(counts.items())
+    ]
     terms = {
         "allow **non-commercial use only**": [row[0] for row in rows if "-NC" in row[4]],
         "**state no licence**": [row[0] for row in rows if "none stated" in row[4]],

@@ -28,7 +28,7 @@ def fit(
         {"params": network.encoder.parameters(), "factor": network.encoder.rate_factor},
         {"params": network.head.parameters(), "factor": 1.0},
     ]
-    optimiser = torch.optim.Adam(groups, fused=True)  # type: ignore[arg-type]
+    optimiser = torch.optim.Adam(groups, fused=True)
     state: dict[str, Any] = {"epoch": 0, "accuracy": -1.0, "best": None}
     if checkpoint and checkpoint.exists():
         state = torch.load(checkpoint, map_location="cpu", weights_only=True)

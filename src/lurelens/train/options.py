@@ -1,6 +1,7 @@
 """What can be set when training a sentence selector. Importable without PyTorch."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from lurelens.errors import LurelensError
 
@@ -39,8 +40,8 @@ class Options:
 
     def with_settings(self, settings: list[str]) -> "Options":
         """Apply NAME=VALUE strings."""
-        types = {entry.name: type(entry.default) for entry in fields(self)}
-        changes = {}
+        types = {name: type(value) for name, value in asdict(self).items()}
+        changes: dict[str, Any] = {}
         for setting in settings:
             name, _, value = setting.partition("=")
             name = name.replace("-", "_")

@@ -32,6 +32,7 @@ PRIOR_STRENGTH = 5.0  # in mails
 
 # False-positive rates aimed at, on sources that were left out.
 PHISHING_RATE = 0.01
+TEXT_ONLY_RATE = 0.03  # of `phishing`, when there is only text to go on
 SUSPICIOUS_RATE = 0.075
 STRETCH_RATE = 0.03  # the part of it spent on finding lures in filler
 EARLIEST_YEAR = 2015
@@ -84,7 +85,11 @@ def calibrate(examples: Sequence[Example], whole: np.ndarray, stretch: np.ndarra
     # Where held-out mail is easy, the rates alone would flag mail that is more likely honest than not.
     suspicious = max(suspicious, -0.5)
     phishing = max(threshold(final, PHISHING_RATE), suspicious, 1.0)
-    thresholds = {"suspicious": round(float(expit(suspicious)), 4), "phishing": round(float(expit(phishing)), 4)}
+    text_only = np.clip(
+        threshold(slope * np.maximum(whole, stretch + shift) + bias, TEXT_ONLY_RATE), max(suspicious, 0.5), phishing
+    )
+    levels = {"suspicious": suspicious, "phishing": phishing, "text_only": text_only}
+    thresholds = {name: round(float(expit(level)), 4) for name, level in levels.items()}
     findings = dict(zip(PRIORS, finding_weights.round(2).tolist(), strict=True))
     return Calibration(
         Combiner(thresholds, round(float(slope), 3), round(float(bias), 3), findings), shift, expit(final)
@@ -92,7 +97,7 @@ def calibrate(examples: Sequence[Example], whole: np.ndarray, stretch: np.ndarra
 
 
 def _todays_honest_mail(examples: Sequence[Example], labels: np.ndarray) -> np.ndarray:
-    """The mail that the false-positive rates are about: not invented for a study or by a model, and not from long ago."""
+    """The mail that the false-positive rates are about: neither invented for a study or by a model, nor old."""
     is_old = np.array([year.isdigit() and int(year) < EARLIEST_YEAR for year in column_of(examples, "year")])
     todays = ~labels & ~is_old & ~np.isin(column_of(examples, "origin"), ("study", "model-written"))
     return todays if todays.sum() >= 1 / PHISHING_RATE else ~labels

@@ -49,10 +49,11 @@ def train_phrases(
 def score_out_of_fold(fitter: Fitter) -> tuple[list[Example], np.ndarray, np.ndarray]:
     """The examples that can be held out, with their whole and stretch scores from a model fitted without their fold."""
     folds = assign_folds(fitter.examples)
-    held_out, scores = [], []
+    held_out: list[Example] = []
+    scores: list[tuple[float, float]] = []
     for fold in track(range(FOLDS), "Leaving sources out"):
         model = fitter.fit(folds != fold)
-        examples = [fitter.examples[row] for row in np.flatnonzero(folds == fold)]
+        examples = [fitter.examples[row] for row in np.flatnonzero(folds == fold).tolist()]
         held_out += examples
         scores += (model.scores(example.sentences) for example in examples)
     whole, stretch = np.array(scores).T
@@ -65,6 +66,7 @@ def _card_sections(held_out: Sequence[Example], calibration: Calibration) -> dic
         f"| `{verdict}` or worse | {threshold} | {np.mean(calibration.scores[labels] >= threshold):.1%} "
         f"| {np.mean(calibration.scores[~labels] >= threshold):.1%} |"
         for verdict, threshold in calibration.combiner.thresholds.items()
+        if verdict != "text_only"
     ]
     return {
         "Held-out results": f"Each of {len(held_out):,} mails was scored by a model fitted without its source. "
