@@ -107,9 +107,9 @@ def test_packed_softmax_and_top_stay_inside_each_mail(mails):
 
 
 def test_the_vocabulary_holds_no_address_number_or_rare_word():
-    common = ["Write to ann@corp.example or www.corp.example/x, call 555-0100, code A7X9Q2"]
+    common = ["Write to ann@corp.example or www.corp.example/x, call 555-0100 code A7X9Q2"]
     examples = [Example(common, "benign") for _ in range(5)] + [Example(["Zebulon"], "benign", {"group": "g"})] * 5
-    assert set(build_vocabulary(examples)) == {*MASKS, "write", "to", "or", "call", "code", ","}
+    assert set(build_vocabulary(examples)) == {*MASKS, "write", "to", "or", "call", "code"}
 
 
 def test_bad_settings_and_one_label_are_refused():

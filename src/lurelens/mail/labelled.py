@@ -50,7 +50,7 @@ def _named_items(path: Path) -> Iterator[tuple[str, Item]]:
     """Each message, with the label that its place gives it. A path that is itself named as a label has that label."""
     own_name = _label_in_name(Path(os.path.abspath(path)))
     children = sorted(child for child in path.iterdir() if child.name[0] != ".") if path.is_dir() else []
-    if children and not (_is_known(own_name) and not any(_is_known(_label_in_name(child)) for child in children)):
+    if children and not (_is_known(own_name) and not any(map(_is_label_collection, children))):
         for child in children:
             for item in read_paths([child]):
                 is_collection = item.source != str(child)
@@ -58,6 +58,10 @@ def _named_items(path: Path) -> Iterator[tuple[str, Item]]:
     else:
         for item in read_paths([path]):
             yield (own_name if _is_known(own_name) else ""), item
+
+
+def _is_label_collection(path: Path) -> bool:
+    return (path.is_dir() or ".mbox" in path.name.lower()) and _is_known(_label_in_name(path))
 
 
 def _label_in_name(path: Path) -> str:

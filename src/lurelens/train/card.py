@@ -16,7 +16,7 @@ def write_card(settings: Settings, examples: Sequence[Example], sections: dict[s
     """Markdown that says what the model is and what it learnt from; `sections` adds titled text."""
     training = settings.options.get("training", {})
     parts = {
-        "Use": f"```\nlurelens scan --model {printable(settings.name)} PATH\n```",
+        "Use": "```\nlurelens scan --model THIS_FOLDER MAIL\n```",
         "Training": "\n".join(f"- {name}: `{value}`" for name, value in training.items()),
         **(sections or {}),
         "Data": _describe_data(examples),

@@ -69,8 +69,9 @@ def _card_sections(held_out: Sequence[Example], calibration: Calibration) -> dic
         if verdict != "text_only"
     ]
     return {
-        "Held-out results": f"Each of {len(held_out):,} mails was scored by a model fitted without its source. "
-        "The thresholds were chosen on these scores.\n\n"
+        "Held-out results": f"Each of {len(held_out):,} mails was scored by a model fitted without its source "
+        "(or, in data with few sources, without its fold). "
+        "The thresholds were chosen on these scores, of recent real and template mail; the table counts all.\n\n"
         "| Verdict | From score | Phishing caught | Honest mail flagged |\n|---|--:|--:|--:|\n" + "\n".join(rows),
         "Privacy": "The model stores no words: only weights of hashed phrases that occur in several mails. "
         "Addresses, URLs and digits are masked before hashing.",
