@@ -75,7 +75,7 @@ class Study:
         from lurelens.train.phrases.run import train_phrases
 
         if not (self.work / "reader" / "model.json").exists():
-            train_phrases(self.examples("train"), self.work / "reader", name="reader", written=False)
+            train_phrases(self.examples("train"), self.work / "reader", written=False)
         return Scanner(self.work / "reader")
 
     def measure(self, scanner, splits):

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from lurelens.errors import LurelensError
+from lurelens.mail import limits
 from lurelens.mail.item import Item, batched
 from lurelens.mail.message import Message
 from lurelens.mail.parse import parse_message
@@ -83,7 +84,13 @@ class Scanner:
     def _parse(self, item: Item) -> list[tuple[str, Message]] | str:
         """The messages to judge, or why there are none."""
         try:
-            return item.error or self._messages_to_judge(parse_message(item.raw))
+            if item.error:
+                return item.error
+            messages = self._messages_to_judge(parse_message(item.raw))
+            if self.folder.has_transformer:
+                characters = sum(len(message.text) for _, message in messages)
+                limits.enforce(characters, limits.TRANSFORMER_CHARACTERS, "characters of text for this model")
+            return messages
         except LurelensError as error:
             return str(error)
         except Exception as error:  # hostile mail must never stop a batch

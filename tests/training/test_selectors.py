@@ -65,6 +65,7 @@ def test_a_hugging_face_encoder_is_fine_tuned_and_exports(tmp_path):
         network.encoder.transformer.get_input_embeddings().weight, original.get_input_embeddings().weight
     )
     assert_export_agrees(network, options, tmp_path / "model")
+    assert "for this model" in Scanner(tmp_path / "model").scan("Far too long. " * 10_000).error
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, monkeypatch):

@@ -11,10 +11,11 @@ from lurelens.cli import options
 from lurelens.errors import LurelensError, needs_extra
 from lurelens.progress import tell
 from lurelens.train import fewshot
-from lurelens.train.options import METHODS, Options
+from lurelens.train.options import PAPER_METHODS, Options
 
 FEW_SHOT = "Few-shot"
-_ALL_METHODS = ", ".join((*METHODS, *fewshot.METHODS))
+_ALL_METHODS = (*PAPER_METHODS, "phrases", *fewshot.METHODS)
+_METHOD_NAMES = ", ".join(_ALL_METHODS)
 
 
 def train(
@@ -22,7 +23,9 @@ def train(
     out: options.Out,
     method: Annotated[
         str | None,
-        Option(metavar="NAME", help=f"One of {_ALL_METHODS}. By default ai2tale; with --shots, {fewshot.BEST_METHOD}."),
+        Option(
+            metavar="NAME", help=f"One of {_METHOD_NAMES}. By default ai2tale; with --shots, {fewshot.BEST_METHOD}."
+        ),
     ] = None,
     encoder: Annotated[str | None, Option(metavar="e1d|MODEL", help="e1d, or a Hugging Face name or folder.")] = None,
     validation: Annotated[
@@ -30,7 +33,7 @@ def train(
     ] = None,
     seed: options.Seed = 0,
     where: options.Where = None,
-    lures: Annotated[Path | None, Option(metavar="FILE", help="Lure sentences, for the guided method.")] = None,
+    lures: Annotated[Path | None, Option(metavar="FILE", help="Lure sentences, for the phrases method.")] = None,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="A training setting. Repeatable.")
     ] = None,
@@ -71,12 +74,15 @@ def train(
     def read(paths: list[Path] | None) -> list[Example]:
         return read_examples(paths, where or ()) if paths else []
 
+    def read_shots() -> list[Example]:
+        return draw_shots(read(data), shots, seed) if shots else read(data)
+
     check_destination(out)
     method = method or (fewshot.BEST_METHOD if shots or harmful else "ai2tale")
-    if method not in (*METHODS, *fewshot.METHODS):
-        raise LurelensError(f"unknown method {method!r}: choose from {_ALL_METHODS}")
-    if lures and method != "guided":
-        raise LurelensError(f"{method} learns from mail-level labels only; --lures needs --method guided")
+    if method not in _ALL_METHODS:
+        raise LurelensError(f"unknown method {method!r}: choose from {_METHOD_NAMES}")
+    if lures and method != "phrases":
+        raise LurelensError(f"{method} learns from mail-level labels only; --lures needs --method phrases")
     if no_rationales and (rationale_model or rationale_url):
         raise LurelensError("--no-rationales cannot go with --rationale-model or --rationale-url")
     if method in fewshot.METHODS:
@@ -90,20 +96,21 @@ def train(
             from lurelens.train.fewshot.run import train_fewshot
 
         train_fewshot(examples, out, replace(recipe, validation=read(validation)))
+    elif harmful or rationale_model or rationale_url:
+        raise LurelensError(f"--harmful and the rationale options are for the few-shot methods, not {method}")
+    elif method == "phrases":
+        if encoder or settings:
+            raise LurelensError("the phrases method has no encoder and no settings")
+        with needs_extra("train"):
+            from lurelens.train.phrases.run import train_phrases
+
+        train_phrases(read_shots() + read(validation), out, seed=seed, lures=lures)
     else:
-        if harmful or rationale_model or rationale_url:
-            raise LurelensError(f"--harmful and the rationale options are for the few-shot methods, not {method}")
         chosen = Options(method, encoder or "e1d", seed).with_settings(settings or [])
         _need_training_libraries()
         from lurelens.train.selectors import train_selector
 
-        examples = draw_shots(read(data), shots, seed) if shots else read(data)
-        if method == "guided":
-            from lurelens.train.guided.run import train_guided
-
-            train_guided(examples, out, chosen, read(validation), lures)
-        else:
-            train_selector(examples, out, chosen, read(validation))
+        train_selector(read_shots(), out, chosen, read(validation))
     tell(f"wrote {out}")
 
 

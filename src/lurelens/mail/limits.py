@@ -10,6 +10,7 @@ PARTS = 2_000
 LINES_TIMES_NESTING = 10_000_000  # the parser tests each line against each open boundary
 NESTING = 40  # multiparts and attached messages inside one another
 TEXT_CHARACTERS = 5_000_000
+TRANSFORMER_CHARACTERS = 100_000  # a transformer reads about a thousand times slower
 TEXT_LINES = 200_000
 SENTENCES = 200_000
 LINKS = 50_000

@@ -43,6 +43,10 @@ class Folder:
     path: Path
     settings: Settings
 
+    @property
+    def has_transformer(self) -> bool:
+        return any("tokenizer" in name for name in self.settings.files)
+
     def read(self, name: str) -> bytes:
         """The content of one of the model's files, checked against its recorded digest."""
         if name not in self.settings.files or Path(name).name != name:

@@ -6,7 +6,6 @@ from typing import Any
 from lurelens.errors import LurelensError
 
 PAPER_METHODS = ("ai2tale", "l2x", "invase", "icvh", "vibi", "aim")
-METHODS = (*PAPER_METHODS, "phrases")
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,8 @@ class Options:
     sentences: int = 100  # per mail, in training only
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise LurelensError(f"unknown method {self.method!r}: choose from {', '.join(METHODS)}")
+        if self.method not in PAPER_METHODS:
+            raise LurelensError(f"unknown method {self.method!r}: choose from {', '.join(PAPER_METHODS)}")
         if self.lure_prior and self.method != "ai2tale":
             raise LurelensError("lure_prior is a setting of the ai2tale method")
         if self.form not in ("normalised", "printed"):

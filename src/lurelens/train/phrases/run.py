@@ -22,7 +22,7 @@ LEAST_PER_LABEL = 20
 
 
 def train_phrases(
-    examples: Sequence[Example], out: Path, *, name: str, seed: int = 0, lures: Path | None = None, written: bool = True
+    examples: Sequence[Example], out: Path, *, seed: int = 0, lures: Path | None = None, written: bool = True
 ) -> None:
     check_both_classes(examples)
     if np.bincount(labels_of(examples)).min() < LEAST_PER_LABEL:
@@ -36,7 +36,7 @@ def train_phrases(
     combiner = asdict(calibration.combiner)
     training = {"seed": seed, "lure labels": sum(bool(example.columns.get("lures")) for example in examples)}
     settings = Settings(
-        name,
+        out.resolve().name,
         "phrases",
         "phrases",
         options={"training": training, "parameters": asdict(parameters)},
