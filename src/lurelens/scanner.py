@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,12 @@ from lurelens.model.judgement import Judgement
 from lurelens.report import Evidence, Finding, Report
 from lurelens.signals.cues import find_cues
 from lurelens.signals.findings import find_all, is_text_only
+
+
+class _Examined(NamedTuple):
+    place: str  # "" for the outer message; "1", "1.1" and so on for those attached
+    message: Message
+    findings: tuple[Finding, ...]
 
 
 class Scanner:
@@ -55,40 +62,31 @@ class Scanner:
 
     def scan_batch(self, items: Sequence[Item]) -> list[Report]:
         parsed = [self._parse(item) for item in items]
-        messages = [message for entry in parsed if not isinstance(entry, str) for _, message in entry]
-        judgements = iter(self.text_model.judge([m.plain_sentences for m in messages if m.plain_sentences]))
+        texts = [one.message.plain_sentences for entry in parsed if not isinstance(entry, str) for one in entry]
+        judgements = iter(self.text_model.judge(list(filter(None, texts))))
         reports = []
         for item, entry in zip(items, parsed, strict=True):
             if isinstance(entry, str):
                 reports.append(Report(item.source, "unreadable", model=self.model_name, error=entry))
                 continue
             judged = [
-                (place, self._report(item.source, message, next(judgements) if message.plain_sentences else None))
-                for place, message in entry
+                (
+                    place,
+                    self._report(item.source, message, findings, next(judgements) if message.plain_sentences else None),
+                )
+                for place, message, findings in entry
             ]
             reports.append(judged[0][1] if len(judged) == 1 and not judged[0][0] else _worst(judged))
         return reports
 
-    def _messages_to_judge(self, message: Message, place: str = "") -> list[tuple[str, Message]]:
-        """The message and those attached to it, each with its place: "" for the outer one, then "1", "1.1"..."""
-        attached = [
-            entry
-            for number, inner in enumerate(message.content.attached, 1)
-            for entry in self._messages_to_judge(inner, f"{place}.{number}".lstrip("."))
-        ]
-        is_wrapper = (self.reported and not place) or not (message.plain_sentences or message.content.unread)
-        if attached and is_wrapper and not message.content.unread_messages:
-            return attached
-        return [(place, message), *attached]
-
-    def _parse(self, item: Item) -> list[tuple[str, Message]] | str:
+    def _parse(self, item: Item) -> list[_Examined] | str:
         """The messages to judge, or why there are none."""
         try:
             if item.error:
                 return item.error
-            messages = self._messages_to_judge(parse_message(item.raw))
+            messages = self._examine(parse_message(item.raw))
             if self.folder.has_transformer:
-                characters = sum(len(message.text) for _, message in messages)
+                characters = sum(len(examined.message.text) for examined in messages)
                 limits.enforce(characters, limits.TRANSFORMER_CHARACTERS, "characters of text for this model")
             return messages
         except LurelensError as error:
@@ -96,8 +94,21 @@ class Scanner:
         except Exception as error:  # hostile mail must never stop a batch
             return f"cannot be parsed: {type(error).__name__}: {error}"
 
-    def _report(self, source: str, message: Message, judgement: Judgement | None) -> Report:
-        findings = tuple(find_all(message, self.trust_auth))
+    def _examine(self, message: Message, place: str = "") -> list[_Examined]:
+        """The message, unless it is only a wrapper, and those attached to it."""
+        attached = [
+            examined
+            for number, inner in enumerate(message.content.attached, 1)
+            for examined in self._examine(inner, f"{place}.{number}".lstrip("."))
+        ]
+        is_wrapper = (self.reported and not place) or not (message.plain_sentences or message.content.unread)
+        if attached and is_wrapper and not message.content.unread_messages:
+            return attached
+        return [_Examined(place, message, tuple(find_all(message, self.trust_auth))), *attached]
+
+    def _report(
+        self, source: str, message: Message, findings: tuple[Finding, ...], judgement: Judgement | None
+    ) -> Report:
         verdict, score = self.combiner.decide(judgement.logit if judgement else 0.0, findings, is_text_only(message))
         error = None
         if judgement is None and (verdict == "benign" or not findings):  # findings can convict, but not acquit

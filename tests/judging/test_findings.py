@@ -45,6 +45,7 @@ def attached(name):
         ("reply_to_elsewhere", mail(headers="Reply-To: a@other.example\n")),
         ("reply_to_free_mail", mail(headers="Reply-To: a@gmail.com\n")),
         ("sender_agrees", linked("https://app.quillboard.example/reset")),
+        ("brand_agrees", linked("https://account.live.com/", sender="Microsoft account team <a@microsoft.com>")),
         ("links_leave_sender", linked("https://other.example/")),
         ("sender_unrelated", linked("https://other.example/", sender="Norhaven <a@shop.example>")),
         ("name_unrelated", linked("https://shop.example/", sender="Norhaven <a@shop.example>")),
@@ -98,6 +99,7 @@ def test_one_foreign_link_or_a_failed_check_ends_agreement():
     own = '<a href="https://quillboard.example/help">help</a>'
     assert "sender_agrees" in codes(linked("https://www.facebook.com/quillboard", f"us</a>{own}"))
     assert "sender_agrees" not in codes(linked("https://evil.example", f"sign in</a>{own}"))
+    assert "sender_agrees" not in codes(linked("https://quillboard.top"))
     failed = linked("https://quillboard.example", headers="Authentication-Results: mx.example; dmarc=fail\n")
     assert codes(failed, {"mx.example"}) == {"auth_fail"}
 

@@ -42,7 +42,7 @@ def test_the_bundled_model_is_small_and_credits_its_sources():
     assert "not known" not in card
 
 
-@pytest.mark.parametrize("runtime", ["phrases", "selector"])
+@pytest.mark.parametrize("runtime", ["phrases", "selector", "linear", "transformer"])
 def test_stored_folders_give_the_scores_that_they_gave(tmp_path, runtime):
     """These archives are never regenerated: users' folders must keep their meaning."""
     shutil.unpack_archive(STORED / f"{runtime}.tar.xz", tmp_path)

@@ -93,7 +93,7 @@ def test_attached_mail_is_judged_apart(bundled, wrap):
     assert Scanner(reported=True).scan(hostile_note).verdict == "benign"
 
 
-@given(st.floats(-3, 3), st.sets(st.sampled_from(["sender_agrees", "auth_pass"])))
+@given(st.floats(-3, 3), st.sets(st.sampled_from(["sender_agrees", "brand_agrees", "auth_pass"])))
 def test_a_good_sender_never_clears_strong_evidence(bundled, text_score, credits):
     alone, _ = bundled.combiner.decide(text_score, [])
     credited, _ = bundled.combiner.decide(text_score, [Finding(code, "") for code in credits])

@@ -37,8 +37,6 @@ def main() -> None:
         app.command(name)(getattr(importlib.import_module(f"lurelens.cli.{name}"), name))
     try:
         app(prog_name="lurelens")
-    except BrokenPipeError:
-        sys.exit(2)
     except (LurelensError, OSError) as error:
         tell(f"lurelens: {error}")
         sys.exit(2)

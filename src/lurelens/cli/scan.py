@@ -1,6 +1,7 @@
 """`lurelens scan`."""
 
 import gc
+import os
 import sys
 from typing import Annotated, Literal
 
@@ -40,5 +41,9 @@ def scan(
     gc.set_threshold(20_000)
     colour = output is None and sys.stdout.isatty()
     job = Job(str(model.resolve()) if model else None, top, reported, tuple(trust_auth or ()), format, colour)
-    counts = Scan(paths, job, output, jobs, cluster).write()
+    try:
+        counts = Scan(paths, job, output, jobs, cluster).write()
+    except BrokenPipeError:  # as under `head`; Typer would exit 1, which means phishing
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(2) from None
     raise typer.Exit(1 if counts["phishing"] else 2 if counts["unreadable"] else 0)

@@ -31,6 +31,8 @@ def find_all(message: Message, trusted_servers: Collection[str] = ()) -> list[Fi
         found.setdefault(finding.code, finding)
     if not _VOID_AGREEMENT.isdisjoint(found):
         found.pop("sender_agrees", None)
+    if "sender_agrees" not in found or "reply_to_elsewhere" in found:
+        found.pop("brand_agrees", None)
     if "brand_mismatch" in found or "brand_claim" in found:  # the same fact, said better
         found.pop("brand_unbacked", None)
     return list(found.values())

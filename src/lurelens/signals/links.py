@@ -97,6 +97,8 @@ def _fit_findings(hosts: list[str], sender: Sender) -> Iterator[Finding]:
     is_own_name = name_fits(sender.name, sender.mailbox)  # a person, writing from work
     if own and not foreign and (name_agrees or is_own_name):
         yield Finding("sender_agrees", f"the sender's name, address and links all belong to {sender.domain}")
+        if _names_brand(sender):
+            yield Finding("brand_agrees", f"{sender.domain} and the links are the named brand's own")
     elif known and not own and not any(name_fits(sender.name, owner(registrable(host))) for host in known[:50]):
         yield Finding("links_leave_sender", f"no link goes to {sender.domain}; one goes to {known[0]}")
         if not name_agrees:

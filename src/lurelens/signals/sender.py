@@ -42,8 +42,10 @@ class Sender(NamedTuple):
         return owner(self.domain) in FREE_MAIL and (owner(self.domain) != "web" or self.domain == "web.de")
 
     def owns(self, domain: str) -> bool:
-        """Whether a domain is this sender's: the same name under any suffix, or another of the same brand's."""
+        """Whether a domain is this sender's: the same name under a usual suffix, or another of the same brand's."""
         brand = brand_of(self.domain)
+        if domain != self.domain and domain.rpartition(".")[2] in CHEAP_SUFFIXES:
+            return False
         return bool(domain) and (brand.owns(domain) if brand else owner(domain) == owner(self.domain))
 
     @property

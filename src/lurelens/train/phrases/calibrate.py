@@ -25,7 +25,7 @@ PRIORS = {
     "form": 0.5, "password_form": 3.5, "risky_attachment": 3.0, "hidden_text": 0.5, "disguised_text": 2.0,
     "recipient_in_subject": 1.5, "no_readable_body": 1.0, "auth_fail": 3.0, "auth_pass": -0.5,
     "cheap_domain": 1.0, "link_names_recipient": 2.5, "link_redirect": 1.5, "brand_unbacked": 1.0,
-    "recipients_hidden": 1.0,
+    "recipients_hidden": 1.0, "brand_agrees": -2.5,
 }  # fmt: skip
 LEEWAY = 0.5  # as a share of the prior
 PRIOR_STRENGTH = 5.0  # in mails
