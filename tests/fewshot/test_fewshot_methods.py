@@ -40,7 +40,7 @@ def test_full_methods_train_the_whole_model(tiny, write_mails, method, family):
 
 
 def test_duallm_loss_is_the_papers(tiny):
-    options = FewShotOptions("duallm", encoder=tiny["bert"], rationale_dropout=0, perturbations=3)
+    options = FewShotOptions("duallm", encoder=tiny["bert"], perturbations=3)
     network = build_network("duallm", CLASSES, options)
     shots = [Shot(torch.tensor([9, 10, 11]), torch.tensor([12, 6]), 0), Shot(torch.tensor([20]), torch.tensor([8]), 2)]
     expected = 0
@@ -51,6 +51,13 @@ def test_duallm_loss_is_the_papers(tiny):
         gap = states[0] - states[1 : 1 + len(shot.rationale)].amax(0)
         expected += -network.head(states[0]).log_softmax(0)[shot.label] + 0.5 * gap.square().mean()
     assert network.loss(shots).item() == pytest.approx(expected.item() / 2, rel=1e-4)
+
+
+def test_hiding_rationales_changes_what_is_learnt(tiny, write_mails):
+    mails = write_mails(6)
+    shown, hidden = (trained("duallm", tiny["bert"], mails, rationale_dropout=share)[0] for share in (0, 0.5))
+    assert not torch.equal(shown.perturbations, hidden.perturbations)
+    assert macro_f1(mails, hidden.predict([mail.sentences for mail in mails])) > 0.85
 
 
 def test_a_seed_repeats_a_run_and_rationales_change_it(tiny, write_mails):

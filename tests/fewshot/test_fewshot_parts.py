@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 pytest.importorskip("tokenizers")
 from lurelens.errors import LurelensError
+from lurelens.model.linear import LinearModel
 from lurelens.model.passages import PassageJudge, _heaviest_run
 from lurelens.model.views import CharacterView
 from lurelens.model.windows import Tokens
@@ -49,6 +50,27 @@ def test_padding_hides_only_faint_passages(harm, flagged):
     logits = np.array([[0, value] for value in [-3] * 500 + harm + [-3]])
     judged = PassageJudge(["ham", "spam"], ["spam"], 1.0).judge(lambda a, b: logits[a:b].mean(0), len(logits), logits)
     assert (judged.logit > 0) == flagged
+
+
+@pytest.mark.parametrize(("padding", "flagged"), [(1, False), (8, True)])
+def test_a_passage_needs_more_margin_when_little_is_left_out(padding, flagged):
+    logits = np.array([[0, value] for value in [-3] * padding + [1.5]])
+    judged = PassageJudge(["ham", "spam"], ["spam"], 1.0).judge(lambda a, b: logits[a:b].mean(0), len(logits), logits)
+    assert (judged.logit > 0) == flagged
+
+
+def test_the_opening_counts_for_more_in_training_as_in_scanning():
+    pytest.importorskip("sklearn")
+    from lurelens.train.fewshot.linear import Recipe, fit_linear
+
+    first, second = "verify password " * 30, "team lunch agenda " * 30
+    mails = [Example([first, second], "spam", {}), Example([second, first], "ham", {})]
+    fitted = fit_linear(Recipe(1.0, {}, opening=0.3), [], mails, ["ham", "spam"])
+    judge = PassageJudge(["ham", "spam"], ["spam"], 1e9)
+    model = LinearModel([CharacterView(fitted.idf)], fitted.weights, fitted.bias, 0.3, judge)
+    spam, ham = model.judge([mail.sentences for mail in mails])
+    assert spam.logit > 1
+    assert ham.logit == pytest.approx(-spam.logit, abs=0.01)
 
 
 def test_character_features_are_scikit_learns():

@@ -25,6 +25,7 @@ class LinearModel:
     views: list[View]
     weights: list[np.ndarray]  # for each view, its columns by classes
     bias: np.ndarray
+    opening: float  # the share of a text's logits that its first passage decides alone
     passage_judge: PassageJudge
 
     def judge(self, mails: Sequence[Sequence[str]]) -> list[Judgement]:
@@ -41,8 +42,15 @@ class LinearModel:
             return logits
 
         bounds = passage_bounds(sentences)
+
+        def score_passages(start: int, stop: int) -> np.ndarray:
+            whole = score(bounds[start], bounds[stop])
+            if stop - start == 1:
+                return whole
+            return (1 - self.opening) * whole + self.opening * score(bounds[start], bounds[start + 1])
+
         alone = np.array([score(index, index + 1) for index in range(len(sentences))])
-        return self.passage_judge.judge(lambda start, stop: score(bounds[start], bounds[stop]), len(bounds) - 1, alone)
+        return self.passage_judge.judge(score_passages, len(bounds) - 1, alone)
 
 
 def load(folder: Folder) -> LinearModel:
@@ -52,4 +60,4 @@ def load(folder: Folder) -> LinearModel:
         views.append(EncoderView(folder.read(graph), folder.read(tokeniser).decode()))
     bias, *weights = np.load(io.BytesIO(folder.read(WEIGHTS_FILE)), allow_pickle=False).values()
     judge = PassageJudge(folder.settings.classes, options["harmful"], options["margin"])
-    return LinearModel(views, weights, bias, judge)
+    return LinearModel(views, weights, bias, float(options["opening"]), judge)

@@ -31,8 +31,10 @@ class PassageJudge:
             harm = self.harm(np.array([score(index, index + 1) for index in range(passages)]))
             worst = int(harm.argmax())
             for start, stop in ((worst, worst + 1), _heaviest_run(harm)):
-                # More text is surer evidence, and needs less of a margin.
-                candidates.append(score(start, stop) - self._harmful * self._margin / np.sqrt(stop - start))
+                if left_out := passages - (stop - start):
+                    # More text is surer evidence, and a part that leaves out little is unlikely to have been padded.
+                    margin = self._margin * (1 / np.sqrt(stop - start) + 2 / left_out)
+                    candidates.append(score(start, stop) - self._harmful * margin)
         logits = max(candidates, key=lambda candidate: float(self.harm(candidate)))
         weights = 0.5 + 0.5 * np.tanh(self.harm(sentence_logits) / 2)
         return Judgement(float(self.harm(logits)), weights, self._classes[logits.argmax()])

@@ -8,7 +8,7 @@ import numpy as np
 
 from lurelens.errors import needs_extra
 
-with needs_extra("transformers"):
+with needs_extra("tokenizers"):
     from tokenizers import Tokenizer
 
 

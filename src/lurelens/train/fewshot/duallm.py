@@ -37,8 +37,8 @@ class DualLM(HeadOnly):
     def loss(self, shots: list[Shot]) -> Tensor:
         """Eq. 3 plus λ times Eq. 4.
 
-        A rationale names the label, and no mail comes with one at scan time. So some steps hide it, and pull the bare
-        mail's [cls] towards the rationale as it was last seen.
+        A rationale names the label, and no mail comes with one at scan time. With `rationale_dropout`, some steps hide
+        it, and pull the bare mail's [cls] towards the rationale as it was last seen.
         """
         if torch.rand(()) < self.options.rationale_dropout:
             states, targets = self.states([shot.mail for shot in shots]), self._targets

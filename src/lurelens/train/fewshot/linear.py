@@ -12,7 +12,7 @@ import orjson
 from scipy import sparse
 
 from lurelens.model.linear import NGRAMS_FILE, WEIGHTS_FILE
-from lurelens.model.views import CharacterView, View, ngrams
+from lurelens.model.views import CharacterView, View, ngrams, passage_bounds
 from lurelens.progress import track
 from lurelens.train.examples import Example
 from lurelens.train.fewshot.readout import fit_readout, spread
@@ -28,10 +28,11 @@ class Recipe:
 
     characters: float
     encoders: dict[str, float]
+    opening: float = 0.0  # the weight of a mail's first passage, against the whole
 
 
 RECIPES = {
-    "blend": Recipe(0.6, {E5: 0.25, MINILM: 0.15}),
+    "blend": Recipe(0.6, {E5: 0.25, MINILM: 0.15}, opening=0.3),
     "tfidf-minilm": Recipe(0.5, {MINILM: 0.5}),
 }
 
@@ -54,7 +55,7 @@ class Fitted:
 def fit_linear(recipe: Recipe, encoders: Sequence[View], examples: Sequence[Example], classes: list[str]) -> Fitted:
     idf = _inverse_frequencies(examples)
     views = [CharacterView(idf), *encoders]
-    blocks = [_features(view, examples) for view in views]
+    blocks = [_features(view, examples, recipe.opening) for view in views]
     shares = [recipe.characters, *recipe.encoders.values()]
     scales = [math.sqrt(share) / spread(block) for share, block in zip(shares, blocks, strict=True)]
     features = sparse.hstack([block * scale for block, scale in zip(blocks, scales, strict=True)], format="csr")
@@ -71,8 +72,16 @@ def _inverse_frequencies(examples: Sequence[Example]) -> dict[str, float]:
     return {ngram: 1 + math.log((1 + len(examples)) / (1 + count)) for ngram, count in mails.most_common(MOST_NGRAMS)}
 
 
-def _features(view: View, examples: Sequence[Example]) -> Any:
-    vectors = [view.vector(view.read(example.sentences)) for example in track(examples, "Encoding")]
+def _features(view: View, examples: Sequence[Example], opening: float) -> Any:
+    wholes, openings = [], []
+    for example in track(examples, "Encoding"):
+        entries = view.read(example.sentences)
+        wholes.append(view.vector(entries))
+        openings.append(view.vector(entries[: passage_bounds(example.sentences)[1]]))
+    return (1 - opening) * _matrix(wholes, view.width) + opening * _matrix(openings, view.width)
+
+
+def _matrix(vectors: list[tuple[np.ndarray, np.ndarray]], width: int) -> Any:
     columns, values = zip(*vectors, strict=True)
     rows = np.cumsum([0, *map(len, columns)])
-    return sparse.csr_array((np.concatenate(values), np.concatenate(columns), rows), (len(examples), view.width), float)
+    return sparse.csr_array((np.concatenate(values), np.concatenate(columns), rows), (len(vectors), width), float)

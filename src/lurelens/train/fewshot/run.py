@@ -14,7 +14,7 @@ from lurelens.train.card import write_card
 from lurelens.train.examples import Example
 from lurelens.train.fewshot import BEST_METHOD
 from lurelens.train.fewshot.export import export_classifier, export_encoder
-from lurelens.train.fewshot.linear import RECIPES, Recipe, fit_linear
+from lurelens.train.fewshot.linear import RECIPES, fit_linear
 from lurelens.train.fewshot.loop import build_network, fit_network, macro_f1
 from lurelens.train.fewshot.options import FewShotOptions
 from lurelens.train.fewshot.rationales import collect_rationales
@@ -51,7 +51,7 @@ def train_fewshot(examples: Sequence[Example], out: Path, options: FewShotOption
 def _train_linear(method: str, shots: list[Example], classes: list[str], options: FewShotOptions) -> Trained:
     recipe = RECIPES[method]
     if options.encoder:
-        recipe = Recipe(recipe.characters, {options.encoder: 1 - recipe.characters})
+        recipe = replace(recipe, encoders={options.encoder: 1 - recipe.characters})
     encoders = [export_encoder(name) for name in recipe.encoders]
     fitted = fit_linear(recipe, [EncoderView(*encoder) for encoder in encoders], shots, classes)
     files = fitted.files()
@@ -61,7 +61,7 @@ def _train_linear(method: str, shots: list[Example], classes: list[str], options
         "encoder": ", ".join(map(_public_name, recipe.encoders)),
         "trained parameters": fitted.trained_parameters(),
     }
-    return Trained("linear", files, {"encoders": len(encoders)}, facts)
+    return Trained("linear", files, {"encoders": len(encoders), "opening": recipe.opening}, facts)
 
 
 def _train_network(method: str, shots: list[Example], classes: list[str], options: FewShotOptions) -> Trained:
