@@ -13,6 +13,7 @@ import random
 import shutil
 import statistics
 import time
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -76,7 +77,10 @@ class Study:
 
         if not (self.work / "reader" / "model.json").exists():
             train_phrases(self.examples("train"), self.work / "reader", written=False)
-        return Scanner(self.work / "reader")
+        reader = Scanner(self.work / "reader")
+        # It reads single sentences, so it must not discount short texts.
+        reader.text_model.parameters = replace(reader.text_model.parameters, brevity=0.0)
+        return reader
 
     def measure(self, scanner, splits):
         measured = {}

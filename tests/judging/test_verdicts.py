@@ -44,6 +44,11 @@ def test_other_languages(bundled, text):
     assert bundled.scan(text).flagged
 
 
+@pytest.mark.parametrize("text", ["Thanks, see you soon!", "Hi", "Please call me.", "Добрый вечер! Позвони мне."])
+def test_a_few_harmless_words_are_benign(bundled, text):
+    assert bundled.scan(text).verdict == "benign"
+
+
 @pytest.mark.parametrize("before", [0, 150, 300])
 def test_a_lure_is_found_among_pages_of_filler(bundled, before):
     filler = prose(300)

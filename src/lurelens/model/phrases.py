@@ -23,6 +23,7 @@ STRETCH_SENTENCES = np.array([[2], [4], [8], [16], [32]])
 PAGE_WORDS = 400
 SHORT_CUT_PENALTY = 1.0
 LENGTH_FLOOR = 2.0  # added to a squared length, so that a few rare words are not blown up to a verdict
+BRIEF_LENGTH = 10.0  # the squared length of about five words
 SURE_CATEGORY = 0.6
 CLEARLY_HONEST = -1.0  # below this score no category is worked out
 SHAPES = 11
@@ -41,6 +42,7 @@ class Parameters:
     categories: list[str]
     category_scale: float
     category_bias: list[float]
+    brevity: float = 0.0  # a few words seldom prove anything: this is taken off their score, fading with length
 
 
 def sentence_shapes(features: Features, lengths: np.ndarray) -> np.ndarray:
@@ -107,8 +109,10 @@ class PhraseModel:
         # In whole numbers, so that every machine gets the same score.
         total = int(values @ rows[:, WHOLE].astype(np.int64))
         mass = int((values * values) @ rows[:, RARITY].astype(np.int64))
-        scales = self.parameters.scales
-        return total * scales[WHOLE] / (mass * scales[RARITY] + LENGTH_FLOOR) ** 0.5 + self.parameters.whole_bias
+        parameters = self.parameters
+        squared_length = mass * parameters.scales[RARITY] + LENGTH_FLOOR
+        score = total * parameters.scales[WHOLE] / squared_length**0.5 + parameters.whole_bias
+        return score - parameters.brevity / (squared_length + BRIEF_LENGTH)
 
     def _sum_by_sentence(self, buckets: np.ndarray, starts: np.ndarray) -> np.ndarray:
         rows = self._fetch(buckets)

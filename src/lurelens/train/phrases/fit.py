@@ -22,6 +22,7 @@ SENTENCES = 60  # read from each mail in training
 WORD_WEIGHT = 1.3  # against runs of characters, of which a mail has five times as many
 # Inverse strengths of regularisation.
 MARGIN_C, LURE_C, CATEGORY_C = 2.0, 1.5, 30.0
+BREVITY = 6.0
 LURE_DRIVE = 1.5
 WRITTEN_LURES = 0.3  # the written mail marks one lure each, so its other sentences are doubtful negatives
 
@@ -86,7 +87,15 @@ class Fitter:
         )
         category_table, category_scale = quantise(category_weights)
         parameters = Parameters(
-            list(scales), whole_bias, stretch_bias, lure_shape, LURE_DRIVE, categories, category_scale, category_bias
+            list(scales),
+            whole_bias,
+            stretch_bias,
+            lure_shape,
+            LURE_DRIVE,
+            categories,
+            category_scale,
+            category_bias,
+            BREVITY,
         )
         return PhraseModel(parameters, np.stack(columns, 1), category_table)
 
