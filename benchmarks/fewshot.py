@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pyarrow.parquet
 from fewshot_linear import build_linear, bury
-from fewshot_plan import BUDGETS, TASKS, Run, plan
+from fewshot_plan import BUDGETS, PADDINGS, TASKS, Run, plan
 
 from lurelens.mail.parse import parse_text
 from lurelens.train.examples import Example
@@ -68,8 +68,9 @@ def measure_linear(run, shots, corpus, budget):
     ]
     result = {**score(scored, predicted), "parameters": parameters, "case_study": case_study}
     if run.method == "blend" and run.shots == 10:
-        found = [judged.logit > 0 for judged in model.judge(bury(examples, TASKS[run.task]))]
-        result["buried_found"] = round(100 * sum(found) / len(found), 2)
+        for padding in PADDINGS:
+            found = [judged.logit > 0 for judged in model.judge(bury(examples, TASKS[run.task], padding))]
+            result[f"found_behind_{padding}"] = round(100 * sum(found) / len(found), 2)
     return result
 
 

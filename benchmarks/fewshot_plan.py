@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from lurelens.model.passages import MARGIN
 
 TASKS = {"type": ["Fraud", "Phishing"], "spam": ["spam"], "fraud": ["fraud"]}  # with their harmful classes
+PADDINGS = (1_200, 8_000)  # characters of harmless mail before a lure
 DISTILBERT = "distilbert/distilbert-base-uncased"
 ENCODERS = {"DistilBERT": DISTILBERT, "BERT": "google-bert/bert-base-uncased", "RoBERTa": "FacebookAI/roberta-base"}
 
@@ -60,34 +61,37 @@ class Run:
     shots: int = 10
     perturbations: int = 10
     rationales: str = "good"  # the table's column; "weak" is a small model's, "none" is none
-    rationale_dropout: float = 0.5
+    rationale_dropout: float = 0.0
     split: str = "test"
     margin: float | None = None  # of the linear recipes; None judges only the whole mail
 
 
 DUALLM = Run("duallm", DISTILBERT)
-WEAK = replace(DUALLM, rationales="weak")
+HIDDEN = replace(DUALLM, rationale_dropout=0.5)  # other encoders, weak rationales and the sweeps are run in this form
+WEAK = replace(HIDDEN, rationales="weak")
 HEAD = Run("head", DISTILBERT)
 LINEAR = {"Blend": Run("blend", margin=MARGIN), "TF-IDF and MiniLM": Run("tfidf-minilm", margin=MARGIN)}
 CANDIDATES = {
     name: Run(name, split="validation")
-    for name in ("tfidf", "minilm", "e5", "tfidf-minilm", "tfidf-e5", "blend-40", "blend", "blend-75")
-} | {f"blend, margin {margin}": Run("blend", split="validation", margin=margin) for margin in (0.5, 0.75, 1.0, 1.5)}
+    for name in ("tfidf", "minilm", "e5", "tfidf-minilm", "tfidf-e5", "blend-40", "blend-60", "blend-75", "blend")
+} | {f"blend, margin {margin}": Run("blend", split="validation", margin=margin) for margin in (0.25, 0.5, 0.75)}
 TABLE = {
-    **{f"DualLM-{name}": Run("duallm", encoder) for name, encoder in ENCODERS.items()},
+    "DualLM-DistilBERT": DUALLM,
+    **{f"DualLM-{name}, half hidden": replace(HIDDEN, encoder=encoder) for name, encoder in ENCODERS.items()},
     **{f"{name}-H": Run("head", encoder) for name, encoder in ENCODERS.items()},
     "WARP": Run("warp", DISTILBERT),
     "Distilling": Run("distill"),
     **{f"{name}-F": Run("finetune", encoder) for name, encoder in ENCODERS.items()},
 }
-SHOTS = {shots: replace(DUALLM, shots=shots) for shots in (2, 5, 10, 20)}
-PERTURBATIONS = {count: replace(DUALLM, perturbations=count) for count in (1, 5, 10, 20)}
+FORMS = {"as printed": replace(DUALLM, split="validation"), "half hidden": replace(HIDDEN, split="validation")}
+SHOTS = {shots: replace(HIDDEN, shots=shots) for shots in (2, 5, 10, 20)}
+PERTURBATIONS = {count: replace(HIDDEN, perturbations=count) for count in (1, 5, 10, 20)}
 COMPONENTS = {
     "head only": HEAD,
-    "rationales": replace(DUALLM, perturbations=0, rationale_dropout=0.0),
-    "perturbations": replace(DUALLM, rationales="none"),
-    "both, as printed": replace(DUALLM, rationale_dropout=0.0),
-    "both, half hidden": DUALLM,
+    "rationales": replace(DUALLM, perturbations=0),
+    "perturbations": replace(HIDDEN, rationales="none"),
+    "both, as printed": DUALLM,
+    "both, half hidden": HIDDEN,
 }
 
 
@@ -99,7 +103,8 @@ def plan(budget):
     """The runs of each part."""
     baselines = [run for run in TABLE.values() if run.method != "duallm"]
     return {
-        "duallm": repeat([DUALLM, HEAD], budget.main_seeds),
+        "forms": repeat(FORMS.values(), budget.main_seeds, ["spam"]),
+        "duallm": repeat([DUALLM, HIDDEN, HEAD], budget.main_seeds),
         "validation": repeat(CANDIDATES.values(), budget.linear_seeds // 2),
         "linear": repeat(LINEAR.values(), budget.linear_seeds)
         + repeat([replace(LINEAR["Blend"], shots=shots) for shots in SHOTS], budget.linear_seeds, ["spam"]),

@@ -5,7 +5,22 @@ from pathlib import Path
 from statistics import mean, stdev
 
 import matplotlib
-from fewshot_plan import CANDIDATES, COMPONENTS, DUALLM, HEAD, LINEAR, PERTURBATIONS, SHOTS, TABLE, TASKS, WEAK, repeat
+from fewshot_plan import (
+    CANDIDATES,
+    COMPONENTS,
+    DUALLM,
+    FORMS,
+    HEAD,
+    HIDDEN,
+    LINEAR,
+    PADDINGS,
+    PERTURBATIONS,
+    SHOTS,
+    TABLE,
+    TASKS,
+    WEAK,
+    repeat,
+)
 from matplotlib.figure import Figure
 
 PLOT = Path(__file__).parents[1] / "docs" / "images" / "fewshot.png"
@@ -61,21 +76,26 @@ def report(results, budget):
             [
                 name,
                 *scores(run),
-                " / ".join(map(str, PAPER.get(name, ()))),
+                " / ".join(map(str, PAPER.get(name.partition(",")[0], ()))),
                 len(values(results, run, "spam")),
                 parameters(run),
             ]
             for name, run in methods.items()
         ],
     )
-    rationales = {"good": DUALLM, "weak": WEAK}
-    print_table("Rationales", ["Rationales", *TASKS], [[name, *scores(run)] for name, run in rationales.items()])
+    rationales = {"good": HIDDEN, "weak": WEAK}
+    print_table(
+        "Rationales, half hidden", ["Rationales", *TASKS], [[name, *scores(run)] for name, run in rationales.items()]
+    )
     print_table("Validation", ["Recipe", *TASKS], [[name, *scores(run)] for name, run in CANDIDATES.items()])
+    print_table(
+        "DualLM's forms, on validation", ["Form", *TASKS], [[name, *scores(run)] for name, run in FORMS.items()]
+    )
     buried = {name: run for name, run in (CANDIDATES | LINEAR).items() if run.method == "blend"}
     print_table(
         "Buried lures found, %",
-        ["Recipe", *TASKS],
-        [[name, *scores(run, "buried_found")] for name, run in buried.items()],
+        ["Recipe", "Padding", *TASKS],
+        [[name, size, *scores(run, f"found_behind_{size}")] for name, run in buried.items() for size in PADDINGS],
     )
     cases = {
         "DistilBERT-H": HEAD,
@@ -100,12 +120,14 @@ def plot(results, budget):
     figure = Figure(figsize=(11, 3.2), layout="constrained")
     shots, perturbations, components = figure.subplots(1, 3)
     blend = {count: replace(LINEAR["Blend"], shots=count) for count in SHOTS}
-    shots.plot(*series(SHOTS), "o-", label=f"DualLM-DistilBERT (seeds: {budget.other_seeds})")
+    shots.plot(*series(SHOTS), "o-", label=f"DualLM, half hidden (seeds: {budget.other_seeds})")
     shots.plot(*series(blend, budget.linear_seeds), "s-", label=f"Blend (seeds: {budget.linear_seeds})")
     shots.set(title="(a) Shots", xlabel="mails a class", ylabel="macro F1, spam task", xticks=list(SHOTS))
     shots.legend(frameon=False, loc="lower right")
     perturbations.plot(*series(PERTURBATIONS), "o-")
-    perturbations.set(title="(b) Perturbations", xlabel="t", xticks=list(PERTURBATIONS), ylim=shots.get_ylim())
+    perturbations.set(
+        title="(b) Perturbations, half hidden", xlabel="t", xticks=list(PERTURBATIONS), ylim=shots.get_ylim()
+    )
     components.bar_label(components.barh(*series(COMPONENTS)), fmt="%.1f", padding=2)
     components.set(title="(c) Components", xlabel="macro F1", xlim=(0, 100))
     components.invert_yaxis()
