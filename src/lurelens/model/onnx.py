@@ -1,6 +1,7 @@
 """The one place that imports ONNX Runtime."""
 
 import os
+from typing import TypeAlias
 
 # Official builds send telemetry unless this is set before the import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -9,7 +10,7 @@ import onnxruntime
 
 from lurelens.errors import ModelError
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def open_session(graph: bytes) -> Session:
