@@ -70,14 +70,13 @@ def rspamd(corpus, raws, work):
     with running_rspamd(bayes=True) as server:
         for item in training:
             server.learn(item.raw, spam=item.columns["label"] == "phishing")
-        main = psutil.Process(server.process.pid)
+        servers = psutil.Process().children(recursive=True)  # its workers, and Redis for Bayes
 
         def spent():
-            return sum(sum(process.cpu_times()[:2]) for process in (main, *main.children()))
+            return sum(sum(process.cpu_times()[:2]) for process in servers)
 
         before = spent()
-        for raw in raws:
-            server.check(raw)
+        with_bayes = sum(any("BAYES" in name for name in server.check(raw).get("symbols", ())) for raw in raws)
         theirs = spent() - before
         ours = best(3, "scan", work / "files", "-f", "jsonl", "--jobs", 1)[1]
     started = time.process_time()
@@ -86,6 +85,7 @@ def rspamd(corpus, raws, work):
             message = email.message_from_bytes(raw, policy=email.policy.default)
             [leaf.get_content() for leaf in message.walk() if leaf.get_content_maintype() == "text"]
     print(f"{len(raws)} mails, CPU: rspamd {theirs:.2f} s, Lurelens {ours:.2f} s ({theirs / ours:.1f} times as fast),")
+    print(f"rspamd's Bayes spoke on {with_bayes} of them;")
     print(f"the standard library's parsing alone {time.process_time() - started:.2f} s")
 
 

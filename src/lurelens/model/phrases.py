@@ -42,7 +42,7 @@ class Parameters:
     categories: list[str]
     category_scale: float
     category_bias: list[float]
-    brevity: float = 0.0  # a few words seldom prove anything: this is taken off their score, fading with length
+    brevity: float  # a few words seldom prove anything: this is taken off their score, fading with length
 
 
 def sentence_shapes(features: Features, lengths: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ class Options:
     batch_size: int = 64
     learning_rate: float = 2e-3
     form: str = "normalised"  # or "printed": Eq. 8 and 9 to the letter
-    bottleneck: float = 0.01  # λ
+    bottleneck: float = 0.001  # λ; at 0.01 the selector often shuts every sentence off on a few thousand mails
     sigma: float = 0.3
     temperature: float = 0.5
     random_mask: bool = True
