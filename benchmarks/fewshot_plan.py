@@ -103,7 +103,8 @@ def plan(budget):
     """The runs of each part."""
     baselines = [run for run in TABLE.values() if run.method != "duallm"]
     return {
-        "forms": repeat(FORMS.values(), budget.main_seeds, ["spam", "type"]),
+        "forms": repeat(FORMS.values(), budget.main_seeds, ["spam"])
+        + repeat(FORMS.values(), budget.other_seeds, ["type"]),
         "duallm": repeat([DUALLM, HIDDEN, HEAD], budget.main_seeds),
         "validation": repeat(CANDIDATES.values(), budget.linear_seeds // 2),
         "linear": repeat(LINEAR.values(), budget.linear_seeds)

@@ -46,7 +46,7 @@ class FewShotOptions:
     epochs: int | None = None  # None is the method's own
     perturbations: int = 10  # DualLM's t, and WARP's prompt length
     alignment: float = 0.5  # DualLM's λ
-    rationale_dropout: float = 0.0  # the share of DualLM's steps that hide the rationale; 0 is the paper's form
+    rationale_dropout: float = 0.5  # the share of DualLM's steps that hide the rationale; 0 is the paper's form
 
     def __post_init__(self) -> None:
         if self.method not in (None, *METHODS):
