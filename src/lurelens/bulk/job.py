@@ -17,7 +17,7 @@ class Job:
     top: int
     reported: bool
     trust_auth: tuple[str, ...]
-    format: str  # a line format
+    format: str  # for html, workers write JSON Lines and the page is made from those
     colour: bool
 
 
@@ -32,7 +32,7 @@ class Result:
 
 
 @lru_cache(maxsize=2)
-def scanner_for(job: Job, model_name: str | None = None) -> Scanner:
+def scanner_for(job: Job, model_name: str | None) -> Scanner:
     """`model_name` is part of the key, since a cluster's workers outlive a model folder's content."""
     scanner = Scanner(job.model, top=job.top, reported=job.reported, trust_auth=job.trust_auth)
     if model_name not in (None, scanner.model_name):

@@ -76,3 +76,8 @@ def extract(sentences: Sequence[str]) -> Features:
     return Features(
         words.view(np.int64), (stems == _SENTENCE_MARK).nonzero()[0], runs, np.frombuffer(spelt, np.uint8) == 10
     )
+
+
+def extract_mail(sentences: Sequence[str]) -> Features:
+    """The features of a whole mail, in which a repeated sentence counts once."""
+    return extract(list(dict.fromkeys(sentences)))

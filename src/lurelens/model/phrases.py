@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lurelens.model.features import Features, extract
+from lurelens.model.features import Features, extract, extract_mail
 from lurelens.model.folder import Folder
 from lurelens.model.judgement import Judgement
 
@@ -87,7 +87,7 @@ class PhraseModel:
         features = extract(distinct)
         lengths = features.sentence_lengths()
         by_words = self._sum_by_sentence(features.words, features.word_starts)
-        logit = max(self.whole_score(features), self._stretch_score(features, lengths, by_words))
+        logit = max(self._whole_score(features), self._stretch_score(features, lengths, by_words))
         weights = self._lure_weights(features, lengths, by_words)
         if len(distinct) < len(mail):
             places = {sentence: place for place, sentence in enumerate(distinct)}
@@ -96,14 +96,14 @@ class PhraseModel:
 
     def scores(self, mail: Sequence[str]) -> tuple[float, float]:
         """Of the whole mail and of its worst stretch; the higher is the mail's."""
-        features = extract(list(dict.fromkeys(mail)))
+        features = extract_mail(mail)
         by_words = self._sum_by_sentence(features.words, features.word_starts)
-        return self.whole_score(features), self._stretch_score(features, features.sentence_lengths(), by_words)
+        return self._whole_score(features), self._stretch_score(features, features.sentence_lengths(), by_words)
 
     def _fetch(self, buckets: np.ndarray) -> np.ndarray:
         return self._rows.take(buckets).view(np.int16).reshape(*buckets.shape, 4)
 
-    def whole_score(self, features: Features) -> float:
+    def _whole_score(self, features: Features) -> float:
         buckets, values = features.distinct()
         rows = self._fetch(buckets)
         # In whole numbers, so that every machine gets the same score.

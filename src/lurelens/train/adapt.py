@@ -14,7 +14,7 @@ import numpy as np
 
 from lurelens.errors import LurelensError
 from lurelens.mail.labelled import is_harmful
-from lurelens.model.features import BUCKETS, WORD_BUCKETS, extract
+from lurelens.model.features import BUCKETS, WORD_BUCKETS, extract, extract_mail
 from lurelens.model.folder import CARD_FILE, Folder, write_folder
 from lurelens.model.phrases import LENGTH_FLOOR, LURE, RARITY, STRETCH, WHOLE, PhraseModel, load
 from lurelens.signals.findings import find_all
@@ -62,14 +62,14 @@ class Adapter:
         written = written_examples()
         self.unfitted = written[::4]
         self.anchors = [
-            (extract(list(dict.fromkeys(example.sentences))).distinct(), is_harmful(example.label))
+            (extract_mail(example.sentences).distinct(), is_harmful(example.label))
             for number, example in enumerate(written)
             if number % 4
         ]
 
     def adapt(self, examples: Sequence[Example]) -> PhraseModel:
         scales = self.base.parameters.scales
-        found = [extract(list(dict.fromkeys(example.sentences))).distinct() for example in examples]
+        found = [extract_mail(example.sentences).distinct() for example in examples]
         mails_with = np.bincount(np.concatenate([buckets for buckets, _ in found]), minlength=BUCKETS)
         weights = self.base.weights.astype(np.float32)
         is_new = (weights[:, RARITY] == 0) & (mails_with >= min(2, len(examples)))

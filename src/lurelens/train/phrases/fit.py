@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from lurelens.model.features import BUCKETS, WORD_BUCKETS, extract
+from lurelens.model.features import BUCKETS, WORD_BUCKETS, extract, extract_mail
 from lurelens.model.phrases import LENGTH_FLOOR, SHAPES, Parameters, PhraseModel, category_buckets, sentence_shapes
 from lurelens.train.examples import Example
 from lurelens.train.phrases.data import balance, labels_of, lure_grades
@@ -138,7 +138,7 @@ def _fit_categories(examples: Sequence[Example]) -> tuple[list[str], np.ndarray,
     kinds = [example.columns["kind"] for example in known]
     if len(set(kinds)) < 3:
         return [], np.zeros((1, 1)), []
-    present = (category_buckets(extract(list(dict.fromkeys(example.sentences))), CATEGORY_BUCKETS) for example in known)
+    present = (category_buckets(extract_mail(example.sentences), CATEGORY_BUCKETS) for example in known)
     matrix = to_matrix(
         ((buckets, np.full(len(buckets), len(buckets) ** -0.5)) for buckets in present), CATEGORY_BUCKETS
     )
