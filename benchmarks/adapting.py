@@ -7,10 +7,10 @@ import argparse
 import random
 from collections import defaultdict
 
-from lurelens.mail.labelled import is_harmful
+from lurelens.data.examples import read_examples
+from lurelens.data.labelled import is_harmful
 from lurelens.model.folder import open_folder
-from lurelens.train.adapt import Adapter
-from lurelens.train.examples import read_examples
+from lurelens.train.phrases.adapt import Adapter
 
 SHOTS = 20
 SEEDS = 3

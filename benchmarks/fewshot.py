@@ -17,8 +17,8 @@ import pyarrow.parquet
 from fewshot_linear import build_linear, bury
 from fewshot_plan import BUDGETS, PADDINGS, TASKS, Run, plan
 
+from lurelens.data.examples import Example
 from lurelens.mail.parse import parse_text
-from lurelens.train.examples import Example
 from lurelens.train.fewshot.loop import NETWORKS, build_network, fit_network, macro_f1
 from lurelens.train.fewshot.options import FewShotOptions, RationaleSource
 from lurelens.train.fewshot.rationales import collect_rationales

@@ -3,9 +3,9 @@
 from functools import cache
 from itertools import cycle
 
-from lurelens.model.linear import LinearModel
-from lurelens.model.passages import PassageJudge
-from lurelens.model.views import CharacterView, EncoderView
+from lurelens.model.fewshot.linear import LinearModel
+from lurelens.model.fewshot.passages import PassageJudge
+from lurelens.model.fewshot.views import CharacterView, EncoderView
 from lurelens.train.fewshot.export import export_encoder
 from lurelens.train.fewshot.linear import E5, MINILM, RECIPES, Recipe, fit_linear
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from lurelens.model.passages import MARGIN
+from lurelens.model.fewshot.passages import MARGIN
 
 TASKS = {"type": ["Fraud", "Phishing"], "spam": ["spam"], "fraud": ["fraud"]}  # with their harmful classes
 PADDINGS = (1_200, 8_000)  # characters of harmless mail before a lure

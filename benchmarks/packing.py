@@ -10,15 +10,15 @@ import time
 import numpy as np
 import torch
 
-from lurelens.model.words import WordTokeniser
-from lurelens.train.encoders import E1D
-from lurelens.train.examples import read_examples
-from lurelens.train.loop import fit
-from lurelens.train.methods.ai2tale import Method
-from lurelens.train.network import Network, Sample
-from lurelens.train.options import Options
-from lurelens.train.selectors import to_samples
-from lurelens.train.vocabulary import build_vocabulary
+from lurelens.data.examples import read_examples
+from lurelens.model.selector.words import WordTokeniser
+from lurelens.train.selector.encoders import E1D
+from lurelens.train.selector.loop import fit
+from lurelens.train.selector.methods.ai2tale import Method
+from lurelens.train.selector.network import Network, Sample
+from lurelens.train.selector.options import Options
+from lurelens.train.selector.run import to_samples
+from lurelens.train.selector.vocabulary import build_vocabulary
 
 SENTENCES, TOKENS = 100, 50
 TIMED_MAILS = 640

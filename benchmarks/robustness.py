@@ -13,8 +13,8 @@ from collections import defaultdict
 from email.message import EmailMessage
 
 from lurelens import Scanner
-from lurelens.mail.labelled import is_harmful
-from lurelens.train.examples import read_examples
+from lurelens.data.examples import read_examples
+from lurelens.data.labelled import is_harmful
 
 FILLER_WORDS = 1500
 KEPT_HEADERS = ("from", "reply-to", "to", "list-post", "in-reply-to")

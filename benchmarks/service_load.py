@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import psutil
 from running_service import running_service
 
-from lurelens.mail.sources import read_paths
+from lurelens.mail.sources.paths import read_paths
 
 
 async def client(port: int, mails: Iterator[bytes], until: float, times: list[float], errors: list[str]) -> None:

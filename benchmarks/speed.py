@@ -24,7 +24,7 @@ from pathlib import Path
 import psutil
 
 from lurelens import Scanner
-from lurelens.mail.sources import read_paths
+from lurelens.mail.sources.paths import read_paths
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from mailing import EXAMPLES, html_mail, mail, mbox, multipart, part

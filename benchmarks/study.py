@@ -19,12 +19,12 @@ from itertools import product
 from pathlib import Path
 
 from lurelens import Scanner
-from lurelens.evaluate.lures import read_lures
+from lurelens.data.examples import read_examples
+from lurelens.data.labelled import read_labelled
+from lurelens.data.lures import read_lures
 from lurelens.evaluate.outcomes import judge_labelled
 from lurelens.evaluate.summary import summarise
-from lurelens.mail.labelled import read_labelled
-from lurelens.train.examples import read_examples
-from lurelens.train.options import PAPER_METHODS, Options
+from lurelens.train.selector.options import PAPER_METHODS, Options
 
 ABLATIONS = {
     "no bottleneck": {"bottleneck": 0.0},
@@ -94,7 +94,7 @@ class Study:
         return measured
 
     def run(self, section, settings, mails):
-        from lurelens.train.selectors import train_selector
+        from lurelens.train.selector.run import train_selector
 
         examples = self.examples("train")
         if mails and mails < len(examples):

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from lurelens.errors import LurelensError
-from lurelens.report import Attachment, Evidence, Finding, Report
+from lurelens.mail.message import Attachment
+from lurelens.report import Evidence, Finding, Report
 
 if TYPE_CHECKING:
     from lurelens.scanner import Scanner

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 import orjson
 
+from lurelens.mail.message import Attachment
+
 Verdict = Literal["phishing", "suspicious", "benign", "unreadable"]
 
 # Worst first. Unread mail ranks above benign, since nobody has checked it.
@@ -26,15 +28,6 @@ class Evidence:
 class Finding:
     code: str
     detail: str
-
-
-@dataclass(frozen=True, slots=True)
-class Attachment:
-    """`name` is the sender's own text: never use it as a path."""
-
-    name: str
-    type: str
-    sha256: str
 
 
 @dataclass(frozen=True, slots=True)

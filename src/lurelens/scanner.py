@@ -9,10 +9,10 @@ import numpy as np
 
 from lurelens.errors import LurelensError
 from lurelens.mail import limits
-from lurelens.mail.item import Item, batched
 from lurelens.mail.message import Message
 from lurelens.mail.parse import parse_message
-from lurelens.mail.sources import AnyPath, read_paths
+from lurelens.mail.sources.item import Item, batched
+from lurelens.mail.sources.paths import AnyPath, read_paths
 from lurelens.model.folder import open_folder
 from lurelens.model.judgement import Judgement
 from lurelens.report import Evidence, Finding, Report

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from lurelens.train.examples import Example
+from lurelens.data.examples import Example
 
 TOPICS = {
     "invoice": ["wire", "payment", "overdue", "bank", "transfer", "funds"],

@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 pytest.importorskip("tokenizers")
+from lurelens.data.examples import Example
 from lurelens.errors import LurelensError
-from lurelens.model.linear import LinearModel
-from lurelens.model.passages import PassageJudge, _heaviest_run
-from lurelens.model.views import CharacterView
+from lurelens.model.fewshot.linear import LinearModel
+from lurelens.model.fewshot.passages import PassageJudge, _heaviest_run
+from lurelens.model.fewshot.views import CharacterView
 from lurelens.model.windows import Tokens
-from lurelens.train.examples import Example
 from lurelens.train.fewshot.shots import check_validation, choose_harmful, draw_shots
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)

@@ -14,8 +14,8 @@ import pytest
 pytest.importorskip("urllib3")
 import urllib3
 
+from lurelens.data.examples import Example
 from lurelens.errors import LurelensError
-from lurelens.train.examples import Example
 from lurelens.train.fewshot import endpoint
 from lurelens.train.fewshot.options import RationaleSource
 from lurelens.train.fewshot.rationales import collect_rationales

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from input_mail import LURE, NOTE, URL, findings, mail, pdf, pdf_stream, pdf_text, qr_image, saved
 
 from lurelens import Scanner
-from lurelens.mail import attachments, parts, sandbox
-from lurelens.mail.calendar import read_calendar
+from lurelens.mail.files import attachments, sandbox
+from lurelens.mail.files.calendar import read_calendar
+from lurelens.mail.mime import parts
 from lurelens.mail.parse import parse_message
 
 needs_extra = pytest.mark.skipif(
@@ -211,9 +212,15 @@ def test_without_the_extra_the_finding_gives_the_install_command(scanner, monkey
 
 
 def test_ordinary_mail_loads_no_reader():
-    code = "import sys; from lurelens.mail import sources, parse; parse.parse_message(b'Hello'); print(*sys.modules)"
+    code = "import sys, lurelens; lurelens.Scanner().scan(b'Hello'); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert not loaded & {"lurelens.mail.sandbox", "lurelens.mail.imap", "lurelens.mail.outlook", "PIL", "olefile"}
+    assert not loaded & {
+        "lurelens.mail.files.sandbox",
+        "lurelens.mail.imap",
+        "lurelens.mail.files.outlook",
+        "PIL",
+        "olefile",
+    }
 
 
 @pytest.fixture(scope="module")

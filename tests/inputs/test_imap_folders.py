@@ -16,8 +16,8 @@ from input_mail import LURE, mail
 
 from lurelens import LurelensError
 from lurelens.mail import imap, limits
-from lurelens.mail.imap_account import Account, parse_url
-from lurelens.mail.sources import list_files, read_file
+from lurelens.mail.sources.imap_account import Account, parse_url
+from lurelens.mail.sources.paths import list_files, read_file
 
 
 def notes(*numbers):

@@ -16,8 +16,8 @@ from input_mail import LURE, NOTE, URL, findings, mail
 
 from lurelens import Scanner
 from lurelens.errors import UnreadableError
-from lurelens.mail import sandbox
-from lurelens.mail.outlook import rtf
+from lurelens.mail.files import sandbox
+from lurelens.mail.files.outlook import rtf
 from lurelens.mail.parse import parse_message
 
 pytest.importorskip("olefile", reason="needs the outlook extra")

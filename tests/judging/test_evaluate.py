@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from mailing import HONEST, LURE, PHISH, lurelens, write_table
 from sklearn import metrics
 
+from lurelens.data.lures import is_hit
 from lurelens.evaluate import measures
-from lurelens.evaluate.lures import is_hit
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), max_size=40))

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from mailing import EXAMPLES, HONEST, LURE, PHISH, html_mail, mail, multipart, part, prose
 
 from lurelens import Finding, Scanner
-from lurelens.mail.item import Item
 from lurelens.mail.parse import parse_message
+from lurelens.mail.sources.item import Item
 from lurelens.signals.findings import is_text_only
 
 

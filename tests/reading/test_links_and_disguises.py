@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mailing import LURE, html_mail, mail
 
-from lurelens.mail.links import UNWRAP_DEPTH, make_link
 from lurelens.mail.parse import parse_message
+from lurelens.mail.text.links import UNWRAP_DEPTH, make_link
 
 TARGET = "https://evil.example/a?b=1#c"
 

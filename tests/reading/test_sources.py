@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mailing import mail, mbox
 
+from lurelens.data.labelled import read_labelled
 from lurelens.errors import LurelensError
-from lurelens.mail.labelled import read_labelled
-from lurelens.mail.mbox import split_mbox
 from lurelens.mail.parse import parse_message
-from lurelens.mail.sources import read_paths
+from lurelens.mail.sources.mbox import split_mbox
+from lurelens.mail.sources.paths import read_paths
 
 
 def texts(path):

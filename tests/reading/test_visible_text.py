@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mailing import LURE, html_mail, mail, multipart, part
 
-from lurelens.mail import styles
 from lurelens.mail.parse import parse_message, parse_text
+from lurelens.mail.text import styles
 
 
 def body_of(raw):

@@ -9,10 +9,10 @@ from running_service import running_service
 from service_mail import PHISHING, RECEIPT, forwarded, mbox
 
 from lurelens import Report, Scanner
+from lurelens.data.examples import read_examples
 from lurelens.mail.parse import parse_message
 from lurelens.serve.export import judged_message
 from lurelens.serve.store import FILE_NAME, Store, StoreError
-from lurelens.train.examples import read_examples
 
 
 def test_a_database_of_schema_1_opens_whole(tmp_path):

@@ -4,7 +4,7 @@ import random
 
 from mailing import prose
 
-from lurelens.train.examples import Example
+from lurelens.data.examples import Example
 
 PLANTS = {
     "phishing": ["Confirm your password now.", "Send your card number now.", "Confirm your card today."],

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from mailing import EXAMPLES, LURE, PHISH, lurelens, mail, write_table
 
 from lurelens import Scanner
+from lurelens.data.examples import Example
 from lurelens.mail.parse import parse_text
-from lurelens.model.features import extract
 from lurelens.model.folder import BUNDLED, open_folder
-from lurelens.train.adapt import Adapter
-from lurelens.train.examples import Example
+from lurelens.model.phrases.features import extract
+from lurelens.train.phrases.adapt import Adapter
 from lurelens.train.phrases.data import assign_folds
 from lurelens.train.written import written_examples
 

@@ -7,17 +7,17 @@ from mailing import lurelens, write_table
 from planted import planted
 
 from lurelens import LurelensError, Scanner
+from lurelens.data.examples import Example
 from lurelens.model.folder import Settings, write_folder
-from lurelens.model.selector import layout
-from lurelens.model.words import MASKS, WordTokeniser
-from lurelens.train import loop
-from lurelens.train.encoders import E1D
-from lurelens.train.examples import Example
-from lurelens.train.export import export_network
-from lurelens.train.options import PAPER_METHODS, Options
-from lurelens.train.segments import Mails
-from lurelens.train.selectors import fit_selector, to_samples
-from lurelens.train.vocabulary import build_vocabulary
+from lurelens.model.selector.model import layout
+from lurelens.model.selector.words import MASKS, WordTokeniser
+from lurelens.train.selector import loop
+from lurelens.train.selector.encoders import E1D
+from lurelens.train.selector.export import export_network
+from lurelens.train.selector.options import PAPER_METHODS, Options
+from lurelens.train.selector.run import fit_selector, to_samples
+from lurelens.train.selector.segments import Mails
+from lurelens.train.selector.vocabulary import build_vocabulary
 
 UNSEEN = planted(60, seed=1)
 

@@ -13,7 +13,7 @@ from typing import Protocol
 
 from lurelens.bulk.job import Job, Result, run
 from lurelens.bulk.units import Carried, Unit
-from lurelens.mail.item import Item
+from lurelens.mail.sources.item import Item
 
 UNITS_AHEAD = 4  # per worker: enough to keep each busy, and what bounds memory
 

@@ -13,7 +13,7 @@ import orjson
 
 from lurelens.bulk.job import Job, Result, run, scanner_for
 from lurelens.bulk.units import Unit, plan, total_bytes
-from lurelens.mail.sources import STDIN
+from lurelens.mail.sources.paths import STDIN
 from lurelens.progress import track
 from lurelens.render.formats import line_format
 from lurelens.report import Report

@@ -7,9 +7,9 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from lurelens.mail.item import Item, batched
-from lurelens.mail.mbox import split_mbox
-from lurelens.mail.sources import STDIN, list_files, read_file
+from lurelens.mail.sources.item import Item, batched
+from lurelens.mail.sources.mbox import split_mbox
+from lurelens.mail.sources.paths import STDIN, list_files, read_file
 
 UNIT_MAILS = 64
 UNIT_BYTES = 2_000_000

@@ -12,9 +12,9 @@ def adapt(
     where: options.Where = None,
 ) -> None:
     """Correct a model with a few of your own mails, of one label or both. The original is not changed."""
+    from lurelens.data.examples import read_examples
     from lurelens.model.folder import check_destination, open_folder
-    from lurelens.train import adapt as adapting
-    from lurelens.train.examples import read_examples
+    from lurelens.train.phrases import adapt as adapting
 
     check_destination(out)
     folder = open_folder(model)

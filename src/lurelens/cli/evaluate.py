@@ -26,11 +26,11 @@ def evaluate(
     """Measure a model's verdicts and explanations on labelled mail."""
     import orjson
 
-    from lurelens.evaluate.lures import read_lures
+    from lurelens.data.labelled import read_labelled
+    from lurelens.data.lures import read_lures
     from lurelens.evaluate.outcomes import judge_labelled
     from lurelens.evaluate.summary import summarise
     from lurelens.evaluate.tables import to_text
-    from lurelens.mail.labelled import read_labelled
     from lurelens.progress import track
     from lurelens.scanner import Scanner
 

@@ -11,7 +11,7 @@ from lurelens.cli import options
 from lurelens.errors import LurelensError, needs_extra
 from lurelens.progress import tell
 from lurelens.train import fewshot
-from lurelens.train.options import PAPER_METHODS, Options
+from lurelens.train.selector.options import PAPER_METHODS, Options
 
 FEW_SHOT = "Few-shot"
 _ALL_METHODS = (*PAPER_METHODS, "phrases", *fewshot.METHODS)
@@ -66,8 +66,8 @@ def train(
     ] = False,
 ) -> None:
     """Train a model folder from labelled mail. Run the same command again to resume an interrupted run."""
+    from lurelens.data.examples import Example, read_examples
     from lurelens.model.folder import check_destination
-    from lurelens.train.examples import Example, read_examples
     from lurelens.train.fewshot.options import FewShotOptions, RationaleSource
     from lurelens.train.fewshot.shots import choose_harmful, draw_shots
 
@@ -108,7 +108,7 @@ def train(
     else:
         chosen = Options(method, encoder or "e1d", seed).with_settings(settings or [])
         _need_training_libraries()
-        from lurelens.train.selectors import train_selector
+        from lurelens.train.selector.run import train_selector
 
         train_selector(read_shots(), out, chosen, read(validation))
     tell(f"wrote {out}")

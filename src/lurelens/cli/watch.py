@@ -54,7 +54,7 @@ def watch(
 def _default_state(url: str) -> Path:
     from hashlib import sha256
 
-    from lurelens.mail.imap_account import parse_url
+    from lurelens.mail.sources.imap_account import parse_url
 
     home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
     return home / "lurelens" / f"watch-{sha256(parse_url(url).url.encode()).hexdigest()[:16]}.json"

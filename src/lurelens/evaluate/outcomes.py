@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import tee
 
-from lurelens.evaluate.lures import Lures, is_hit
-from lurelens.mail.item import Item
-from lurelens.mail.labelled import cell_text, is_harmful
+from lurelens.data.labelled import cell_text, is_harmful
+from lurelens.data.lures import Lures, is_hit
+from lurelens.judge.combiner import sigmoid
 from lurelens.mail.parse import read_sentences
-from lurelens.model.combiner import sigmoid
+from lurelens.mail.sources.item import Item
 from lurelens.report import Report
 from lurelens.scanner import Scanner
 from lurelens.signals.cues import find_cues

@@ -12,8 +12,8 @@ import orjson
 
 from lurelens.errors import LurelensError, UnreadableError, needs_extra
 from lurelens.mail import limits
-from lurelens.mail.imap_account import Account, parse_url, read_secret, tls_context
-from lurelens.mail.item import Item
+from lurelens.mail.sources.imap_account import Account, parse_url, read_secret, tls_context
+from lurelens.mail.sources.item import Item
 from lurelens.progress import tell, warn
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Bounds on one message, set above what real mail has. docs/inputs.md states them."""
+"""Bounds on one message, set above what real mail has. docs/scanning.md states them."""
 
 from lurelens.errors import UnreadableError
 
@@ -18,6 +18,15 @@ HTML_TAGS = 300_000
 HTML_ATTRIBUTES = 5_000  # of one tag
 STYLE_SECONDS = 3
 HTML_WORK = 200_000_000  # tags times (unclosed tags or style rules): both cost the parser a pass each
+
+
+class Budget:
+    """What one message has used up, its attached messages included."""
+
+    def __init__(self) -> None:
+        self.parts = 0
+        self.seconds = 0.0  # spent on reading files
+        self.attached_characters = 0
 
 
 def enforce(amount: int, limit: int, what: str) -> None:

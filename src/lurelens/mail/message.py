@@ -3,7 +3,14 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lurelens.report import Attachment
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    """`name` is the sender's own text: never use it as a path."""
+
+    name: str
+    type: str
+    sha256: str
 
 
 class Link(NamedTuple):

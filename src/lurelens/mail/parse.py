@@ -6,13 +6,16 @@ from email.message import Message as Part
 
 from lurelens.errors import UnreadableError
 from lurelens.mail import limits
-from lurelens.mail.body import LETTER, guess_type
-from lurelens.mail.disguise import strip_invisible, undisguise
-from lurelens.mail.formats import OUTLOOK_SIGNATURES, outlook_format, read_with
+from lurelens.mail.files.formats import OUTLOOK_SIGNATURES, outlook_format, read_with
+from lurelens.mail.limits import Budget
 from lurelens.mail.message import Content, Message
-from lurelens.mail.mime import Budget, decode_text, decode_words, header_text, parse_mime
-from lurelens.mail.parts import PartReader
-from lurelens.mail.sentences import split_sentences, to_blocks
+from lurelens.mail.mime.headers import decode_words, header_text
+from lurelens.mail.mime.parts import PartReader
+from lurelens.mail.mime.tree import parse_mime
+from lurelens.mail.text.body import LETTER, guess_type
+from lurelens.mail.text.decoding import decode_text
+from lurelens.mail.text.disguise import strip_invisible, undisguise
+from lurelens.mail.text.sentences import split_sentences, to_blocks
 
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _HEADER_BLOCK = re.compile(rb"(?:From [^\n]*\n)?(?:[!-9;-~]+:[^\n]*+\n?(?:[ \t][^\n]*+\n?)*+)++")

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from lurelens.errors import LurelensError, ModelError
-from lurelens.model.combiner import Combiner
+from lurelens.judge.combiner import Combiner
 from lurelens.model.judgement import TextModel
 
 FORMAT_VERSION = 1
@@ -18,8 +18,13 @@ BUNDLED = Path(__file__).parent / "bundled"
 SETTINGS_FILE = "model.json"
 CARD_FILE = "README.md"
 
-# Modules of this package that have `load(folder) -> TextModel`.
-RUNTIMES = ("phrases", "selector", "linear", "transformer")
+# Each runtime's module, which has `load(folder) -> TextModel`.
+RUNTIMES = {
+    "phrases": "lurelens.model.phrases.model",
+    "selector": "lurelens.model.selector.model",
+    "linear": "lurelens.model.fewshot.linear",
+    "transformer": "lurelens.model.fewshot.transformer",
+}
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,7 @@ class Folder:
 
     def load_text_model(self) -> TextModel:
         try:
-            return importlib.import_module(f"lurelens.model.{self.settings.runtime}").load(self)
+            return importlib.import_module(RUNTIMES[self.settings.runtime]).load(self)
         except (KeyError, TypeError, ValueError) as error:
             raise _damaged(self.path, f"bad setting in {SETTINGS_FILE}: {error}") from error
 

@@ -6,10 +6,10 @@ from typing import Any
 import orjson
 
 import lurelens
-from lurelens.mail.links import host_of
-from lurelens.mail.parse import compose, parse_message
-from lurelens.report import SEVERITY, Attachment, Report
-from lurelens.signals.sender import read_sender
+from lurelens.mail.message import Attachment
+from lurelens.mail.mime.addresses import split_address
+from lurelens.mail.text.links import host_of
+from lurelens.report import SEVERITY, Report
 
 ECS_VERSION = "9.4.0"
 MOST_LINKS = 1000  # Elasticsearch refuses an event with more than 10,000 nested objects
@@ -24,7 +24,7 @@ _ATTACK = {
 
 def line(report: Report) -> bytes:
     lure = report.evidence[0].text if report.flagged and report.evidence else None
-    address = _address(report.sender)
+    address = split_address(report.sender).text
     links = [url[:LONGEST_URL] for url in report.links[:MOST_LINKS]]
     event = {
         "@timestamp": datetime.now(UTC).isoformat(timespec="milliseconds"),
@@ -72,12 +72,6 @@ def line(report: Report) -> bytes:
     }
     groups = {name: _filled(group) if isinstance(group, dict) else group for name, group in event.items()}
     return orjson.dumps(_filled(groups), option=orjson.OPT_APPEND_NEWLINE)
-
-
-def _address(from_line: str) -> str | None:
-    """The address as the findings read it: the standard parser gives up on the malformed lines that phishing has."""
-    sender = read_sender(parse_message(compose("", from_line[-2000:], "")))
-    return f"{sender.mailbox}@{sender.host}" if sender and sender.host else None
 
 
 def _attachment(attachment: Attachment) -> dict[str, Any]:

@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import IO
 
 from lurelens.errors import UnreadableError
-from lurelens.mail.item import Item, batched
-from lurelens.mail.mime import Budget, parse_mime, part_bytes
+from lurelens.mail.limits import Budget
+from lurelens.mail.mime.tree import parse_mime, part_bytes
 from lurelens.mail.parse import compose, parse_message
+from lurelens.mail.sources.item import Item, batched
 from lurelens.report import Report
 from lurelens.serve.store import Store
 

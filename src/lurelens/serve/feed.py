@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator
 
 from lurelens.mail.imap import watch
-from lurelens.mail.imap_account import parse_url
-from lurelens.mail.item import Item
+from lurelens.mail.sources.imap_account import parse_url
+from lurelens.mail.sources.item import Item
 from lurelens.progress import warn
 from lurelens.serve.service import Service
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, FastAPI, Response
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
-from lurelens.mail.sentences import split_sentences
+from lurelens.mail.text.sentences import split_sentences
 from lurelens.render.excerpt import excerpt
 from lurelens.render.pages import templates
 from lurelens.report import Report

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import FastAPI, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from lurelens.mail.item import Item
+from lurelens.mail.sources.item import Item
 from lurelens.report import Report
 from lurelens.serve.service import Service
 from lurelens.serve.uploads import SMALL_BYTES, read_uploads, spooled_body, uploads

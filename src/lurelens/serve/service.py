@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, TypeVar
 
-from lurelens.mail.item import Item, batched
+from lurelens.mail.sources.item import Item, batched
 from lurelens.report import Report
 from lurelens.scanner import Scanner
 from lurelens.serve.metrics import Metrics

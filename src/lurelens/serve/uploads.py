@@ -11,8 +11,8 @@ from typing import IO
 
 from fastapi import HTTPException, Request
 
-from lurelens.mail.item import Item
-from lurelens.mail.sources import read_file
+from lurelens.mail.sources.item import Item
+from lurelens.mail.sources.paths import read_file
 
 SMALL_BYTES = 256_000
 MOST_FILES = 1_000

@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from lurelens.mail.disguise import TO_LATIN
-from lurelens.mail.folding import fold
+from lurelens.mail.text.disguise import TO_LATIN
+from lurelens.mail.text.folding import fold
 from lurelens.signals.domains import FREE_MAIL, owner, registrable
 
 # Words that say what a sender does, not who it is.

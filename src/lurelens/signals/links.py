@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from lurelens.mail.message import Link, Message
-from lurelens.mail.mime import decode_base64
+from lurelens.mail.text.decoding import decode_base64
 from lurelens.report import Finding
 from lurelens.signals import domains
 from lurelens.signals.brands import brand_of, claimed_brand

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lurelens.mail.message import Message
-from lurelens.mail.mime import header_text
+from lurelens.mail.mime.addresses import is_malformed, split_address
 from lurelens.report import Finding
 from lurelens.signals.brands import (
     GENERIC_WORDS,
@@ -18,16 +18,12 @@ from lurelens.signals.brands import (
 )
 from lurelens.signals.domains import CHEAP_SUFFIXES, FREE_MAIL, owner, registrable
 
-_ANGLE_ADDRESS = re.compile(r"<([^<>]*)>")
-_QUOTED_OR_COMMENT = re.compile(r'"[^"]*"|\([^()]*\)')
-_ADDRESS = re.compile(r"""(?<![^\s<>"',;:(])([^\s<>"',;:(@]{1,100})@([^\s<>",;()]{1,255})""")
 _DOMAIN_IN_NAME = re.compile(r"(?:@|www\.)([\w.-]+\.[a-z]{2,})|\b([\w-]+\.(?:com|net|org|gov)(?:\.[a-z]{2})?)\b")
 _SIGNATURE = re.compile(r"(?:©|\([cC]\)|Copyright) ?(?:©|[\d ,–-]){0,14}([^\n.,|]{3,40})")
 _SUBJECT_TAG = re.compile(r"\[([^\]]{3,30})\]|([^:|]{3,30})[:|]")
 _MACHINE_MADE = re.compile(r"[bcdfghjklmnpqrstvwxz]{7}|(?:\d+[a-z]+){3}|[a-z_.-]\d{5}|^\d{5}")
 _DISCUSSION_HEADERS = ("list-post", "mailing-list", "x-beenthere", "in-reply-to")
 _BOUNCERS = ("mailer-daemon", "postmaster", "mail delivery subsystem", "mail delivery system")
-_LONGEST_FROM = 2000
 
 
 class Sender(NamedTuple):
@@ -70,25 +66,10 @@ def read_sender(message: Message) -> Sender | None:
     raw = message.header("from")
     if "@" not in raw and "<" not in raw:
         return None
-    name, mailbox, host = _split_address(raw)
+    name, mailbox, host = split_address(raw)
     return Sender(
         name, mailbox, host, registrable(host), any(header in message.headers for header in _DISCUSSION_HEADERS)
     )
-
-
-def _split_address(raw: str) -> tuple[str, str, str]:
-    """Name, mailbox and host. Split before decoding, so that an address in the name is not taken for the real one."""
-    raw = raw[-_LONGEST_FROM:]
-    bare = _QUOTED_OR_COMMENT.sub(lambda match: " " * len(match[0]), raw)
-    bracketed = list(_ANGLE_ADDRESS.finditer(bare))
-    if bracketed:
-        address, name = bracketed[-1][1], raw[: bracketed[-1].start()]
-    elif match := _ADDRESS.search(bare):
-        address, name = match[0], raw[: match.start()] + raw[match.end() :]
-    else:
-        address, name = "", raw
-    mailbox, at, host = header_text(address).lower().rpartition("@")
-    return header_text(name).strip(" \"'()"), mailbox, host.rstrip(".") if at else ""
 
 
 def sender_findings(message: Message, sender: Sender) -> Iterator[Finding]:
@@ -97,7 +78,7 @@ def sender_findings(message: Message, sender: Sender) -> Iterator[Finding]:
         return
     if not sender.domain:
         yield Finding("sender_invalid", "the From address has no domain that anyone could have registered")
-    elif _is_malformed(message):
+    elif len(message.headers["from"]) > 1 or is_malformed(message.header("from")):
         yield Finding("sender_malformed", "the From line holds several senders, or loose words where one should be")
     if not sender.domain:
         return
@@ -106,7 +87,7 @@ def sender_findings(message: Message, sender: Sender) -> Iterator[Finding]:
     if _MACHINE_MADE.search(sender.mailbox) or _MACHINE_MADE.search(sender.host):
         yield Finding("sender_random", f"the address {sender.mailbox}@{sender.host} looks machine-made")
     if "reply-to" in message.headers and not sender.is_discussion:
-        _, mailbox, host = _split_address(message.header("reply-to"))
+        _, mailbox, host = split_address(message.header("reply-to"))
         domain = registrable(host)
         if owner(domain) in FREE_MAIL and (mailbox, host) != (sender.mailbox, sender.host):
             yield Finding("reply_to_free_mail", f"replies go to another, free mailbox: {mailbox}@{host}")
@@ -121,12 +102,6 @@ def host_findings(host: str, role: str) -> Iterator[Finding]:
         yield Finding("cheap_domain", f"{role} {host} ends in .{suffix}, which throwaway domains often use")
     if "xn--" in host or not host.isascii():
         yield Finding("punycode_domain", f"{role} {host} has letters beyond a to z: it shows as {unicode_host(host)}")
-
-
-def _is_malformed(message: Message) -> bool:
-    bare = _QUOTED_OR_COMMENT.sub("", message.header("from")[-_LONGEST_FROM:])
-    # "Doe, Jane <jane@...>" is a common slip of honest programs; a comma just before the address is not.
-    return len(message.headers["from"]) > 1 or bare.count("<") > 1 or re.search(r",\s*<", bare) is not None
 
 
 def _name_findings(message: Message, sender: Sender) -> Iterator[Finding]:

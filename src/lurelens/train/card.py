@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from lurelens.data.examples import Example
 from lurelens.model.folder import Settings
 from lurelens.safe_text import printable
-from lurelens.train.examples import Example
 
 _KNOWN_SOURCES = Path(__file__).with_name("sources.toml")
 

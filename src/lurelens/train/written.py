@@ -5,8 +5,8 @@ from pathlib import Path
 
 import orjson
 
+from lurelens.data.examples import Example
 from lurelens.mail.parse import compose, parse_message
-from lurelens.train.examples import Example
 
 SOURCE = "written"
 _FOLDER = Path(__file__).with_name("written_mail")

@@ -9,12 +9,12 @@ import onnx
 from torch import Tensor, nn
 
 import lurelens.model.onnx  # noqa: F401  (turns telemetry off before the quantiser imports the runtime)
-from lurelens.model.selector import TOKENISER_FILE
-from lurelens.model.transformer import GRAPH_FILE
-from lurelens.model.views import WINDOW_TOKENS
-from lurelens.train.export import to_onnx
+from lurelens.model.fewshot.transformer import GRAPH_FILE
+from lurelens.model.fewshot.views import WINDOW_TOKENS
+from lurelens.model.selector.model import TOKENISER_FILE
 from lurelens.train.fewshot.network import Network
 from lurelens.train.fewshot.pretrained import Encoder
+from lurelens.train.selector.export import to_onnx
 
 _SAMPLE = {"ids": np.arange(5, 12, dtype=np.int64)}
 

@@ -11,10 +11,10 @@ import numpy as np
 import orjson
 from scipy import sparse
 
-from lurelens.model.linear import NGRAMS_FILE, WEIGHTS_FILE
-from lurelens.model.views import CharacterView, View, ngrams, passage_bounds
+from lurelens.data.examples import Example
+from lurelens.model.fewshot.linear import NGRAMS_FILE, WEIGHTS_FILE
+from lurelens.model.fewshot.views import CharacterView, View, ngrams, passage_bounds
 from lurelens.progress import track
-from lurelens.train.examples import Example
 from lurelens.train.fewshot.readout import fit_readout, spread
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"

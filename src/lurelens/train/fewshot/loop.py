@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from sklearn.metrics import f1_score
 
+from lurelens.data.examples import Example
 from lurelens.progress import track
-from lurelens.train.examples import Example
 from lurelens.train.fewshot.distill import Distill
 from lurelens.train.fewshot.duallm import DualLM
 from lurelens.train.fewshot.finetune import FineTune

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from lurelens.data.examples import Example
 from lurelens.errors import LurelensError
-from lurelens.train.examples import Example
 from lurelens.train.fewshot import BEST_METHOD, METHODS
 
 _WITH_RATIONALES = ("duallm", "distill")

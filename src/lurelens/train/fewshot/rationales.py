@@ -8,9 +8,9 @@ from pathlib import Path
 
 import orjson
 
+from lurelens.data.examples import Example
 from lurelens.errors import LurelensError
 from lurelens.progress import track, warn
-from lurelens.train.examples import Example
 from lurelens.train.fewshot.options import RationaleSource
 
 # The chain-of-thought template of the DualLM paper's Table 1.

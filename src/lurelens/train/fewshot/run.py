@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from lurelens.data.examples import Example
+from lurelens.model.fewshot.linear import encoder_files
+from lurelens.model.fewshot.passages import MARGIN
+from lurelens.model.fewshot.views import EncoderView
 from lurelens.model.folder import Settings, check_destination, open_folder, write_folder
-from lurelens.model.linear import encoder_files
-from lurelens.model.passages import MARGIN
-from lurelens.model.views import EncoderView
 from lurelens.progress import tell, track
 from lurelens.train.card import write_card
-from lurelens.train.examples import Example
 from lurelens.train.fewshot import BEST_METHOD
 from lurelens.train.fewshot.export import export_classifier, export_encoder
 from lurelens.train.fewshot.linear import RECIPES, fit_linear

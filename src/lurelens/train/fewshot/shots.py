@@ -4,9 +4,9 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 
+from lurelens.data.examples import Example
 from lurelens.errors import LurelensError
 from lurelens.progress import warn
-from lurelens.train.examples import Example
 
 HARMFUL_NAMES = frozenset({"phishing", "phish", "spam", "fraud", "scam", "malicious"})
 HARMLESS_NAMES = frozenset({"benign", "ham", "legitimate", "legit", "safe"})

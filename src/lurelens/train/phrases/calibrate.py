@@ -8,10 +8,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from lurelens.model.combiner import Combiner
+from lurelens.data.examples import Example
+from lurelens.judge.combiner import Combiner
 from lurelens.signals.findings import find_all
 from lurelens.signals.sender import read_sender
-from lurelens.train.examples import Example
 from lurelens.train.phrases.data import column_of, labels_of
 
 # Each finding's weight in log-odds, as judged before any data. Fitting moves it by at most LEEWAY, since the honest

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from lurelens.evaluate.lures import Lures, is_hit
-from lurelens.mail.labelled import is_harmful
-from lurelens.train.examples import Example
+from lurelens.data.examples import Example
+from lurelens.data.labelled import is_harmful
+from lurelens.data.lures import Lures, is_hit
 from lurelens.train.written import SOURCE as WRITTEN
 
 FOLDS = 5

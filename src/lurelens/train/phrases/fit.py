@@ -9,9 +9,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from lurelens.model.features import BUCKETS, WORD_BUCKETS, extract, extract_mail
-from lurelens.model.phrases import LENGTH_FLOOR, SHAPES, Parameters, PhraseModel, category_buckets, sentence_shapes
-from lurelens.train.examples import Example
+from lurelens.data.examples import Example
+from lurelens.model.phrases.features import BUCKETS, WORD_BUCKETS, extract, extract_mail
+from lurelens.model.phrases.model import (
+    LENGTH_FLOOR,
+    SHAPES,
+    Parameters,
+    PhraseModel,
+    category_buckets,
+    sentence_shapes,
+)
 from lurelens.train.phrases.data import balance, labels_of, lure_grades
 from lurelens.train.written import SOURCE as WRITTEN
 

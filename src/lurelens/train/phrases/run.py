@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from lurelens.data.examples import Example, check_both_classes
+from lurelens.data.lures import read_lures
 from lurelens.errors import LurelensError
-from lurelens.evaluate.lures import read_lures
 from lurelens.model.folder import Settings, write_folder
 from lurelens.progress import track
 from lurelens.train.card import write_card
-from lurelens.train.examples import Example, check_both_classes
 from lurelens.train.phrases.calibrate import Calibration, calibrate
 from lurelens.train.phrases.data import FOLDS, assign_folds, labels_of, with_lures
 from lurelens.train.phrases.fit import Fitter

@@ -1,0 +1,1 @@
+"""Labelled mail: one type, one vocabulary of labels, and lure labels."""

@@ -1,0 +1,81 @@
+"""DATA: a folder with one subfolder or mailbox per label, or a table with a `label` column."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from lurelens.errors import LurelensError
+from lurelens.mail.sources.item import Item
+from lurelens.mail.sources.paths import AnyPath, read_paths
+
+_HARMFUL = frozenset(("phishing", "phish", "phishing email", "malicious", "fraud", "spam", "1", "true", "yes"))
+_HARMLESS = frozenset(("benign", "legitimate", "legit", "ham", "safe", "safe email", "0", "false", "no"))
+
+
+def read_labelled(paths: Iterable[AnyPath], where: Iterable[str] = ()) -> Iterator[tuple[str, Item]]:
+    """Each message with its label. `where` keeps table rows by COLUMN=VALUE or COLUMN!=VALUE."""
+    conditions = [_parse_condition(condition) for condition in where]
+    spellings: dict[str, str] = {}  # "Ham" and "ham" are one class
+    for path in paths:
+        for name, item in _named_items(Path(path)):
+            if item.error:
+                raise LurelensError(f"{item.source}: {item.error}")
+            if all(_holds(item, *condition) for condition in conditions):
+                label = cell_text(item.columns["label"]) if "label" in item.columns else name
+                if not label:
+                    raise LurelensError(
+                        f"{item.source} has no label: give a table with a filled 'label' column, "
+                        "or a folder with one subfolder or mailbox per label"
+                    )
+                yield spellings.setdefault(label.casefold(), label), item
+
+
+def is_harmful(label: str) -> bool:
+    """Whether a label of a two-class data set means phishing."""
+    if not _is_known(label):
+        raise LurelensError(f"the label {label!r} is neither 'phishing' nor 'benign' (nor spam/ham, 1/0 or true/false)")
+    return label.casefold() in _HARMFUL
+
+
+def cell_text(cell: object) -> str:
+    """A cell as typed: spreadsheets save 1 as 1.0."""
+    return "" if cell is None else str(cell).strip().removesuffix(".0")
+
+
+def _is_known(label: str) -> bool:
+    return label.casefold() in _HARMFUL | _HARMLESS
+
+
+def _named_items(path: Path) -> Iterator[tuple[str, Item]]:
+    """Each message, with the label that its place gives it. A path that is itself named as a label has that label."""
+    own_name = _label_in_name(Path(os.path.abspath(path)))
+    children = sorted(child for child in path.iterdir() if child.name[0] != ".") if path.is_dir() else []
+    if children and not (_is_known(own_name) and not any(map(_is_label_collection, children))):
+        for child in children:
+            for item in read_paths([child]):
+                is_collection = item.source != str(child)
+                yield (_label_in_name(child) if is_collection else ""), item
+    else:
+        for item in read_paths([path]):
+            yield (own_name if _is_known(own_name) else ""), item
+
+
+def _is_label_collection(path: Path) -> bool:
+    return (path.is_dir() or ".mbox" in path.name.lower()) and _is_known(_label_in_name(path))
+
+
+def _label_in_name(path: Path) -> str:
+    return path.name if path.is_dir() else path.name.partition(".")[0]
+
+
+def _parse_condition(condition: str) -> tuple[str, set[str], bool]:
+    column, equals, values = condition.partition("=")
+    if not equals:
+        raise LurelensError(f"--where takes COLUMN=VALUE or COLUMN!=VALUE, not {condition!r}")
+    return column.rstrip("!").strip().lower(), set(values.casefold().split(",")), not column.endswith("!")
+
+
+def _holds(item: Item, column: str, values: set[str], wanted: bool) -> bool:
+    if column not in item.columns:
+        raise LurelensError(f"{item.source} has no column {column!r} to select by")
+    return (cell_text(item.columns[column]).casefold() in values) == wanted

@@ -1,0 +1,1 @@
+"""From text scores and findings to a verdict."""

@@ -1,0 +1,1 @@
+"""What is attached: telling its format, and reading it without running it."""

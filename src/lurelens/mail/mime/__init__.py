@@ -1,0 +1,1 @@
+"""A message's headers and its tree of parts."""

@@ -1,0 +1,1 @@
+"""Files, mailboxes, tables and folders to a stream of messages."""

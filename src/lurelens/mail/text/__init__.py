@@ -1,0 +1,1 @@
+"""What a body shows: its visible text, sentences and links."""

@@ -1,0 +1,1 @@
+"""Few-shot classifiers: DualLM, its baselines and the linear recipes."""

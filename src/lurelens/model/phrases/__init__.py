@@ -1,0 +1,1 @@
+"""The phrase model: linear scores over hashed phrases."""

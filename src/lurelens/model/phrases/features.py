@@ -1,0 +1,83 @@
+"""A mail's phrases as hashed features: words, word pairs and short runs of characters. No text is ever stored."""
+
+import re
+from collections.abc import Sequence
+from string import punctuation
+from typing import NamedTuple
+
+import numpy as np
+
+from lurelens.mail.text.folding import fold
+
+BITS = 20
+BUCKETS = 1 << BITS
+WORD_BUCKETS = BUCKETS // 4  # words and pairs fall in the first buckets; character runs anywhere
+OPENING_WORDS, OPENING_BYTES = 40, 200  # the subject and first lines count double
+
+# The tail of a URL or address is found from its marker; its head would need a scan at every character.
+_URL = re.compile(r"://\S*|www\.\S*")
+_ADDRESS = re.compile(r"\S*@\S*")
+_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
+_SIGNS = punctuation.replace("$", "").replace("@", "").encode()
+_WORD_BYTES = bytes.maketrans(b"123456789" + _SIGNS, b"0" * 9 + b" " * len(_SIGNS))
+_SENTENCE_MARK = np.uint64(ord("|"))
+
+_MIX = (0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0xD6E8FEB86659FD93)
+_WORD_MIX, _PAIR_MIX = np.uint64(_MIX[0]), np.uint64(_MIX[1])
+# Shifting a multiplier left drops all but the first 3 or 5 of the 8 bytes that it multiplies.
+_RUN_MIX = np.array([[(_MIX[2] << 40) % 2**64], [(_MIX[3] << 24) % 2**64]], np.uint64)
+_WORD_SHIFT, _RUN_SHIFT = np.uint64(64 - BITS + 2), np.uint64(64 - BITS)
+
+
+class Features(NamedTuple):
+    words: np.ndarray  # [2, words]: each word's bucket, and that of the pair which it ends
+    word_starts: np.ndarray  # of each sentence
+    runs: np.ndarray  # [2, bytes]: the buckets of the 3 and 5 bytes from each place
+    line_ends: np.ndarray  # [bytes]: true before each sentence
+
+    def distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each bucket that occurs, and its value: 2 if it is in the opening, else 1."""
+        opening = np.concatenate((self.words[:, :OPENING_WORDS], self.runs[:, :OPENING_BYTES]), 1)
+        rest = np.concatenate((self.words[:, OPENING_WORDS:], self.runs[:, OPENING_BYTES:]), 1)
+        keys = np.concatenate((opening * 2, rest * 2 + 1), 1, dtype=np.int32).ravel()
+        keys.sort()
+        buckets = keys >> 1
+        is_first = np.empty(len(keys), bool)
+        is_first[0] = True
+        np.not_equal(buckets[1:], buckets[:-1], out=is_first[1:])
+        keys = keys.compress(is_first)
+        return keys >> 1, 2 - (keys & 1)
+
+    def counted(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each bucket that occurs, and how often."""
+        return np.unique(np.concatenate((self.words, self.runs), 1), return_counts=True)
+
+    def sentence_lengths(self) -> np.ndarray:
+        """In words, counting one for the sentence's mark."""
+        return np.concatenate((self.word_starts[1:], self.words.shape[1:])) - self.word_starts
+
+
+def extract(sentences: Sequence[str]) -> Features:
+    text = "\n" + "\n".join([_ADDRESS.sub("@", line) if "@" in line else line for line in sentences])
+    if "://" in text or "www." in text:
+        text = _URL.sub("§", text.replace("https://", "://").replace("http://", "://"))
+    spelt = text.encode(errors="replace").translate(_DIGITS)
+    eight_bytes = np.ndarray(len(spelt), "<u8", spelt + b"\n" * 7, strides=(1,))
+    runs = (eight_bytes * _RUN_MIX >> _RUN_SHIFT).view(np.int64)
+
+    # Eight bytes of a word are its stem, and its number.
+    tokens = fold(text).encode(errors="replace").translate(_WORD_BYTES).replace(b"\n", b" | ").split()
+    stems = np.array(tokens, "S8").view("<u8")
+    words = np.empty((2, len(stems)), np.uint64)
+    np.multiply(stems, _WORD_MIX, out=words[0])
+    words[1, 0] = 0
+    np.multiply((words[0, :-1] >> np.uint64(7)) + words[0, 1:], _PAIR_MIX, out=words[1, 1:])
+    words >>= _WORD_SHIFT
+    return Features(
+        words.view(np.int64), (stems == _SENTENCE_MARK).nonzero()[0], runs, np.frombuffer(spelt, np.uint8) == 10
+    )
+
+
+def extract_mail(sentences: Sequence[str]) -> Features:
+    """The features of a whole mail, in which a repeated sentence counts once."""
+    return extract(list(dict.fromkeys(sentences)))

@@ -1,0 +1,167 @@
+"""The phrase model, which the bundled model uses: linear scores over hashed phrases.
+
+One set of weights judges the whole mail, a second its worst stretch (so that filler cannot drown a lure), a third
+selects the lure sentence, and a small table names the category.
+"""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lurelens.model.folder import Folder
+from lurelens.model.judgement import Judgement
+from lurelens.model.phrases.features import Features, extract, extract_mail
+
+WEIGHTS_FILE = "weights.npy"  # int16 [buckets, 4], columns as below
+CATEGORIES_FILE = "categories.npy"  # int16 [fewer buckets, categories]
+WHOLE, RARITY, STRETCH, LURE = range(4)
+
+STRETCH_SENTENCES = np.array([[2], [4], [8], [16], [32]])
+# Text that a stretch leaves out counts for nothing only when there is this much of it; a footer is not filler.
+PAGE_WORDS = 400
+SHORT_CUT_PENALTY = 1.0
+LENGTH_FLOOR = 2.0  # added to a squared length, so that a few rare words are not blown up to a verdict
+BRIEF_LENGTH = 10.0  # the squared length of about five words
+SURE_CATEGORY = 0.6
+CLEARLY_HONEST = -1.0  # below this score no category is worked out
+SHAPES = 11
+SUBJECT_WORDS = 20
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """The part of the model that is in `model.json`."""
+
+    scales: list[float]  # of the weights' columns
+    whole_bias: float
+    stretch_bias: float
+    lure_shape: list[float]  # the weights of `sentence_shapes`
+    lure_drive: float  # how much a sentence's own push toward phishing adds to its rank
+    categories: list[str]
+    category_scale: float
+    category_bias: list[float]
+    brevity: float  # a few words seldom prove anything: this is taken off their score, fading with length
+
+
+def sentence_shapes(features: Features, lengths: np.ndarray) -> np.ndarray:
+    """[sentences, SHAPES]: what place, length and an echo of the subject say about being the lure."""
+    place = np.arange(len(lengths))
+    is_first = place == 0
+    is_full = lengths > 8
+    size = np.log(lengths)
+    words = features.words[0]
+    subject = words[1 : min(lengths[0], SUBJECT_WORDS), None]
+    echoes = np.add.reduceat((words == subject).any(0), features.word_starts, dtype=float)
+    shapes = (
+        is_first,
+        is_first * size,
+        1 / (1 + place),
+        np.log1p(place) / 3,
+        place / len(place),
+        size,
+        lengths <= 3,
+        lengths <= 6,
+        lengths > 40,
+        is_full / np.maximum(1, is_full.cumsum() - is_full[0]),
+        np.minimum(1, echoes / lengths[0]) * ~is_first,
+    )
+    return np.array(shapes).T
+
+
+class PhraseModel:
+    def __init__(self, parameters: Parameters, weights: np.ndarray, category_weights: np.ndarray) -> None:
+        self.parameters = parameters
+        self.weights = weights
+        self.category_weights = category_weights
+        self._rows = weights.view(np.int64)[:, 0]  # a row as one number, which is much faster to fetch
+        self._scales = np.array(parameters.scales, float).reshape(4)
+        self._lure_shape = np.array(parameters.lure_shape, float).reshape(SHAPES)
+
+    def judge(self, mails: Sequence[Sequence[str]]) -> list[Judgement]:
+        return [self._judge(mail) for mail in mails]
+
+    def _judge(self, mail: Sequence[str]) -> Judgement:
+        distinct = list(dict.fromkeys(mail))
+        features = extract(distinct)
+        lengths = features.sentence_lengths()
+        by_words = self._sum_by_sentence(features.words, features.word_starts)
+        logit = max(self._whole_score(features), self._stretch_score(features, lengths, by_words))
+        weights = self._lure_weights(features, lengths, by_words)
+        if len(distinct) < len(mail):
+            places = {sentence: place for place, sentence in enumerate(distinct)}
+            weights = weights[[places[sentence] for sentence in mail]]
+        return Judgement(logit, weights, self._category(features) if logit > CLEARLY_HONEST else None)
+
+    def scores(self, mail: Sequence[str]) -> tuple[float, float]:
+        """Of the whole mail and of its worst stretch; the higher is the mail's."""
+        features = extract_mail(mail)
+        by_words = self._sum_by_sentence(features.words, features.word_starts)
+        return self._whole_score(features), self._stretch_score(features, features.sentence_lengths(), by_words)
+
+    def _fetch(self, buckets: np.ndarray) -> np.ndarray:
+        return self._rows.take(buckets).view(np.int16).reshape(*buckets.shape, 4)
+
+    def _whole_score(self, features: Features) -> float:
+        buckets, values = features.distinct()
+        rows = self._fetch(buckets)
+        # In whole numbers, so that every machine gets the same score.
+        total = int(values @ rows[:, WHOLE].astype(np.int64))
+        mass = int((values * values) @ rows[:, RARITY].astype(np.int64))
+        parameters = self.parameters
+        squared_length = mass * parameters.scales[RARITY] + LENGTH_FLOOR
+        score = total * parameters.scales[WHOLE] / squared_length**0.5 + parameters.whole_bias
+        return score - parameters.brevity / (squared_length + BRIEF_LENGTH)
+
+    def _sum_by_sentence(self, buckets: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        rows = self._fetch(buckets)
+        columns = np.add(rows[0], rows[1], dtype=np.int32).T.copy()
+        return np.add.reduceat(columns, starts, 1, np.int32).T * self._scales
+
+    def _stretch_score(self, features: Features, lengths: np.ndarray, by_words: np.ndarray) -> float:
+        """The highest score of the first sentence, usually the subject, with any stretch of the rest."""
+        words = features.words.shape[1]
+        if words < 0.75 * PAGE_WORDS:
+            return -np.inf
+        sums = by_words + self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
+        running = np.array((sums[:, STRETCH], sums[:, RARITY], lengths)).cumsum(1)
+        ends = np.minimum(np.arange(len(lengths)) + STRETCH_SENTENCES, len(lengths) - 1)
+        total, mass, kept = running[:, ends] - (running - running[:, :1])[:, None]
+        penalty = SHORT_CUT_PENALTY * np.maximum(0, 1 - (words - kept) / PAGE_WORDS)
+        return float((total / np.sqrt(mass + LENGTH_FLOOR) - penalty).max()) + self.parameters.stretch_bias
+
+    def _lure_weights(self, features: Features, lengths: np.ndarray, by_words: np.ndarray) -> np.ndarray:
+        drive = by_words[:, WHOLE] / np.sqrt(by_words[:, RARITY] + LENGTH_FLOOR)
+        scores = by_words[:, LURE] / np.cbrt(lengths) + sentence_shapes(features, lengths) @ self._lure_shape
+        scores += self.parameters.lure_drive * drive
+        shares = np.exp(scores - scores.max())
+        return shares / shares.sum()
+
+    def _category(self, features: Features) -> str | None:
+        if not self.parameters.categories:
+            return None
+        buckets = category_buckets(features, len(self.category_weights))
+        scores = self.category_weights.take(buckets, 0).sum(0) * (self.parameters.category_scale / len(buckets) ** 0.5)
+        scores += self.parameters.category_bias
+        best = int(scores.argmax())
+        return self.parameters.categories[best] if np.exp(scores - scores[best]).sum() <= 1 / SURE_CATEGORY else None
+
+    def files(self) -> dict[str, bytes]:
+        return {WEIGHTS_FILE: _to_npy(self.weights), CATEGORIES_FILE: _to_npy(self.category_weights)}
+
+
+def category_buckets(features: Features, buckets: int) -> np.ndarray:
+    found = np.sort(features.words[0, :300] % buckets)
+    return found[np.append(True, found[1:] != found[:-1])]
+
+
+def _to_npy(array: np.ndarray) -> bytes:
+    stream = io.BytesIO()
+    np.save(stream, array, allow_pickle=False)
+    return stream.getvalue()
+
+
+def load(folder: Folder) -> PhraseModel:
+    weights, categories = (np.load(io.BytesIO(folder.read(name))) for name in (WEIGHTS_FILE, CATEGORIES_FILE))
+    return PhraseModel(Parameters(**folder.settings.options["parameters"]), weights, categories)

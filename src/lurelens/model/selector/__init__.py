@@ -1,0 +1,1 @@
+"""Sentence selectors: AI2TALE and its baselines."""

@@ -1,0 +1,1 @@
+"""Training AI2TALE and its baselines from mail-level labels."""

@@ -1,0 +1,131 @@
+"""Sentence encoders: the paper's E1D, and any Hugging Face encoder (its EBERT)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lurelens.errors import LurelensError, needs_extra
+from lurelens.model.selector.model import TOKENISER_FILE, VOCABULARY_FILE
+from lurelens.model.selector.words import GAP, MASKS, UNKNOWN, WordTokeniser, pack_windows, sentence_ends
+from lurelens.train.selector.segments import segment_max
+
+
+class Encoder(nn.Module):
+    width: int
+    rate_factor = 1.0  # of the learning rate
+
+    def tokenise(self, sentences: Sequence[str]) -> list[np.ndarray]:
+        """The ids of each sentence."""
+        raise NotImplementedError
+
+    def collate(self, rows: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+        """The inputs of `forward` for these tokenised sentences."""
+        raise NotImplementedError
+
+    def files(self) -> dict[str, bytes]:
+        """What scanning needs to tokenise in the same way."""
+        raise NotImplementedError
+
+
+class E1D(Encoder):
+    """Embedding, dropout, a convolution of width 3, and the maximum over the sentence.
+
+    The convolution is linear, so it is applied once per distinct word of a batch and then looked up per token.
+    """
+
+    def __init__(
+        self, tokeniser: WordTokeniser, word_dropout: float = 0.0, embedding: int = 150, filters: int = 150
+    ) -> None:
+        super().__init__()
+        self.tokeniser = tokeniser
+        self.word_dropout = word_dropout
+        self.width = filters
+        self.embedding = nn.Embedding(len(tokeniser.vocabulary), embedding, padding_idx=GAP)
+        self.embedding.weight.data *= 0.05
+        self.dropout = nn.Dropout(0.2)
+        self.taps = nn.Parameter(torch.randn(3, embedding, filters) / (3 * embedding) ** 0.5)
+        self.bias = nn.Parameter(torch.zeros(filters))
+
+    def tokenise(self, sentences: Sequence[str]) -> list[np.ndarray]:
+        ids = self.tokeniser.ids(sentences)
+        ends = sentence_ends(ids).tolist()
+        return [ids[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+    def collate(self, rows: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+        ids = np.concatenate(rows)
+        if self.training and self.word_dropout:
+            ids[(torch.rand(len(ids)).numpy() < self.word_dropout) & (ids >= len(MASKS))] = UNKNOWN
+        return pack_windows(ids, len(self.tokeniser.vocabulary))
+
+    def files(self) -> dict[str, bytes]:
+        return {VOCABULARY_FILE: "\n".join(self.tokeniser.vocabulary).encode()}
+
+    def forward(self, words: Tensor, windows: Tensor, sentence: Tensor, lengths: Tensor) -> Tensor:
+        vectors = self.dropout(self.embedding(words).float())
+        if torch.onnx.is_in_onnx_export():
+            before, own, after = ((vectors @ self.taps[tap]).index_select(0, windows[tap]) for tap in range(3))
+            pooled = segment_max(before + own + after, sentence, lengths.shape[0])
+        else:
+            pooled = _pool_with_sparse_gradient(vectors @ self.taps, windows, lengths)
+        return (pooled + self.bias).relu()
+
+
+def _pool_with_sparse_gradient(tables: Tensor, windows: Tensor, lengths: Tensor) -> Tensor:
+    """The same maximum. Only one window per sentence and filter has a gradient, so find it first, without any."""
+    _, words, filters = tables.shape
+    rows = tables.reshape(-1, filters)
+    windows = windows + words * torch.arange(3, device=windows.device)[:, None]
+    with torch.no_grad():
+        responses = functional.embedding_bag(windows.T.contiguous(), rows.detach(), mode="sum")
+        tokens = torch.arange(len(responses), device=windows.device)
+        best = torch.embedding_bag(responses, tokens, lengths.cumsum(0) - lengths, mode=2)[3]
+    return rows.gather(0, windows.index_select(1, best.flatten()).view(-1, filters)).view(3, -1, filters).sum(0)
+
+
+class Pretrained(Encoder):
+    """A transformer, fine-tuned; a sentence's vector is the mean of its tokens' last states."""
+
+    rate_factor = 0.025
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        with needs_extra("transformers"):
+            from transformers import AutoModel, AutoTokenizer
+        from lurelens.model.subwords import SubwordTokeniser
+
+        try:
+            self.definition = AutoTokenizer.from_pretrained(name).backend_tokenizer.to_str()
+            self.transformer = AutoModel.from_pretrained(name, attn_implementation="eager", dtype=torch.float32)
+        except (OSError, ValueError) as error:
+            raise LurelensError(f"cannot load the encoder {name!r}: {error}") from error
+        self.tokeniser = SubwordTokeniser(self.definition)
+        self.width = self.transformer.config.hidden_size
+
+    def tokenise(self, sentences: Sequence[str]) -> list[np.ndarray]:
+        return self.tokeniser.rows(sentences)
+
+    def collate(self, rows: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+        from lurelens.model.subwords import pad_rows
+
+        return pad_rows(rows)
+
+    def files(self) -> dict[str, bytes]:
+        return {TOKENISER_FILE: self.definition.encode()}
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        if torch.onnx.is_in_onnx_export():
+            return self._mean_state(ids, mask)
+        # In groups of similar length: most sentences are far shorter than the batch's longest.
+        lengths, order = mask.sum(1).sort()
+        groups = [
+            self._mean_state(ids[rows, : sizes[-1]], mask[rows, : sizes[-1]])
+            for rows, sizes in zip(order.split(32), lengths.split(32), strict=True)
+        ]
+        return torch.cat(groups)[order.argsort()]
+
+    def _mean_state(self, ids: Tensor, mask: Tensor) -> Tensor:
+        states = self.transformer(input_ids=ids, attention_mask=mask).last_hidden_state
+        return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)

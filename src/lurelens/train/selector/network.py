@@ -1,0 +1,74 @@
+"""An encoder and a method, joined; and the batches that they read."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lurelens.model.selector.model import layout
+from lurelens.train.selector.encoders import Encoder
+from lurelens.train.selector.segments import Mails
+
+
+@dataclass(slots=True)
+class Sample:
+    rows: list[np.ndarray]  # the ids of each sentence
+    label: int
+    prior: np.ndarray | None = None  # see model/lure_prior.py
+
+
+class Batch(NamedTuple):
+    mails: Mails
+    labels: Tensor
+
+
+class Head(nn.Module):
+    """What a method adds to the encoder."""
+
+    def losses(self, vectors: Tensor, batch: Batch) -> Iterator[Tensor]:
+        """One loss per optimiser step of a training iteration."""
+        raise NotImplementedError
+
+    def infer(self, vectors: Tensor, mails: Mails) -> tuple[Tensor, Tensor]:
+        """Each mail's log-odds of phishing, and each sentence's weight."""
+        raise NotImplementedError
+
+    def forward(
+        self, vectors: Tensor, mail: Tensor, position: Tensor, counts: Tensor, prior: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        return self.infer(vectors, Mails(mail, position, counts, prior))
+
+
+class Network(nn.Module):
+    def __init__(self, encoder: Encoder, head: Head) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.head = head
+
+    def encode(self, samples: Sequence[Sample]) -> tuple[Tensor, Batch]:
+        device = next(self.parameters()).device
+
+        def tensors(arrays: dict[str, np.ndarray]) -> dict[str, Tensor]:
+            return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
+
+        vectors = self.encoder(**tensors(self.encoder.collate([row for sample in samples for row in sample.rows])))
+        places = layout([len(sample.rows) for sample in samples])
+        if priors := [sample.prior for sample in samples if sample.prior is not None]:
+            places["prior"] = np.concatenate(priors)
+        mails = Mails(**tensors(places))
+        return vectors, Batch(mails, torch.tensor([sample.label for sample in samples], device=device))
+
+    @torch.no_grad()
+    def predict(self, samples: Sequence[Sample], batch_size: int = 64) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The log-odds of each mail, and the weights of its sentences."""
+        self.eval()
+        logits, weights = [], []
+        for start in range(0, len(samples), batch_size):
+            vectors, batch = self.encode(samples[start : start + batch_size])
+            logit, weight = self.head.infer(vectors, batch.mails)
+            logits.append(logit.cpu().numpy())
+            weights += np.split(weight.cpu().numpy(), batch.mails.counts.cumsum(0)[:-1].tolist())
+        return np.concatenate(logits), weights

@@ -1,0 +1,85 @@
+"""Training one of the paper's methods from mail-level labels, from examples to a model folder."""
+
+import hashlib
+import importlib
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import torch
+
+from lurelens.data.examples import Example, check_both_classes
+from lurelens.data.labelled import is_harmful
+from lurelens.model.folder import Settings, write_folder
+from lurelens.model.selector.lure_prior import lure_prior
+from lurelens.model.selector.words import WordTokeniser
+from lurelens.train.card import write_card
+from lurelens.train.selector.encoders import E1D, Encoder, Pretrained
+from lurelens.train.selector.export import export_network
+from lurelens.train.selector.loop import fit
+from lurelens.train.selector.network import Network, Sample
+from lurelens.train.selector.options import Options
+from lurelens.train.selector.vocabulary import build_vocabulary
+
+USUAL_EPOCHS = 5
+LEAST_STEPS = 400  # a small data set gets more epochs, or the selector never settles
+
+
+def train_selector(
+    examples: Sequence[Example], out: Path, options: Options, validation: Sequence[Example] = ()
+) -> None:
+    options = with_epochs(options, len(examples))
+    checkpoint = checkpoint_path(out, options, examples)
+    network = fit_selector(examples, options, validation, checkpoint)
+    settings = Settings(out.resolve().name, options.method, "selector", options={"training": asdict(options)})
+    write_folder(out, settings, export_network(network, options.lure_prior), write_card(settings, examples))
+    remove_checkpoints(out)
+
+
+def fit_selector(
+    examples: Sequence[Example], options: Options, validation: Sequence[Example] = (), checkpoint: Path | None = None
+) -> Network:
+    check_both_classes(examples)
+    options = with_epochs(options, len(examples))
+    torch.manual_seed(options.seed)
+    is_e1d = options.encoder.lower() == "e1d"
+    encoder = (
+        E1D(WordTokeniser(build_vocabulary(examples)), options.word_dropout) if is_e1d else Pretrained(options.encoder)
+    )
+    network = Network(
+        encoder,
+        importlib.import_module(f"lurelens.train.selector.methods.{options.method}").Method(encoder.width, options),
+    )
+    samples = to_samples(examples, encoder, options)
+    fit(network, samples, options, to_samples(validation, encoder, options), checkpoint)
+    return network
+
+
+def to_samples(examples: Sequence[Example], encoder: Encoder, options: Options) -> list[Sample]:
+    samples = []
+    for example in examples:
+        sentences = example.sentences[: options.sentences]
+        prior = lure_prior(sentences) if options.lure_prior else None
+        samples.append(Sample(encoder.tokenise(sentences), int(is_harmful(example.label)), prior))
+    return samples
+
+
+def with_epochs(options: Options, mails: int) -> Options:
+    steps_per_epoch = math.ceil(mails / options.batch_size)
+    return replace(
+        options, epochs=options.epochs or max(USUAL_EPOCHS, min(60, math.ceil(LEAST_STEPS / steps_per_epoch)))
+    )
+
+
+def checkpoint_path(out: Path, options: Options, examples: Sequence[Example]) -> Path:
+    """Named by the options and the data, so that only the same run resumes from it."""
+    digest = hashlib.sha256(repr(options).encode())
+    for example in examples:
+        digest.update(repr((example.label, example.sentences)).encode())
+    return out / f".checkpoint-{digest.hexdigest()[:12]}.pt"
+
+
+def remove_checkpoints(out: Path) -> None:
+    for checkpoint in out.glob(".checkpoint-*"):
+        checkpoint.unlink()
