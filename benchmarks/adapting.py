@@ -8,7 +8,7 @@ import random
 from collections import defaultdict
 
 from lurelens.data.examples import read_examples
-from lurelens.data.labelled import is_harmful
+from lurelens.data.labels import is_harmful
 from lurelens.model.folder import open_folder
 from lurelens.train.phrases.adapt import Adapter
 

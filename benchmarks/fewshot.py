@@ -22,7 +22,7 @@ from lurelens.mail.parse import parse_text
 from lurelens.train.fewshot.loop import NETWORKS, build_network, fit_network, macro_f1
 from lurelens.train.fewshot.options import FewShotOptions, RationaleSource
 from lurelens.train.fewshot.rationales import collect_rationales
-from lurelens.train.fewshot.shots import draw_shots
+from lurelens.train.fewshot.shots import draw_examples
 
 RESULTS = Path(__file__).parent / "results"
 WEAK_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -92,7 +92,7 @@ def measure_network(run, shots, corpus, budget, weak):
 
 
 def measure(run, corpus, budget, weak):
-    shots = draw_shots(read_split(corpus, run.task, "pool"), run.shots, run.seed)
+    shots = draw_examples(read_split(corpus, run.task, "pool"), run.shots, run.seed)
     if run.method in NETWORKS:
         return measure_network(run, shots, corpus, budget, weak)
     return measure_linear(run, shots, corpus, budget)

@@ -15,9 +15,9 @@ from lurelens.model.selector.words import WordTokeniser
 from lurelens.train.selector.encoders import E1D
 from lurelens.train.selector.loop import fit
 from lurelens.train.selector.methods.ai2tale import Method
-from lurelens.train.selector.network import Network, Sample
+from lurelens.train.selector.network import SelectorInput, SelectorNetwork
 from lurelens.train.selector.options import Options
-from lurelens.train.selector.run import to_samples
+from lurelens.train.selector.run import to_inputs
 from lurelens.train.selector.vocabulary import build_vocabulary
 
 SENTENCES, TOKENS = 100, 50
@@ -33,11 +33,11 @@ class PaddedE1D(E1D):
         return torch.conv1d(embedded, self.taps.permute(2, 1, 0), self.bias, padding=1).max(2).values.relu()
 
 
-def pad(sample):
+def pad(mail):
     rows = np.zeros((SENTENCES, TOKENS), np.int64)
-    for row, ids in zip(rows, sample.rows, strict=False):
+    for row, ids in zip(rows, mail.rows, strict=False):
         row[: len(ids)] = ids[:TOKENS]
-    return Sample(list(rows), sample.label)
+    return SelectorInput(list(rows), mail.label)
 
 
 def main():
@@ -45,10 +45,10 @@ def main():
     parser.add_argument("data")
     examples = read_examples([parser.parse_args().data], ["paper=true"])
     tokeniser, options = WordTokeniser(build_vocabulary(examples)), Options(epochs=1)
-    samples = to_samples(random.Random(0).sample(examples, TIMED_MAILS), E1D(tokeniser), options)
-    runs = {"warm-up": (E1D, samples), "packed": (E1D, samples), "padded": (PaddedE1D, list(map(pad, samples)))}
+    inputs = to_inputs(random.Random(0).mail(examples, TIMED_MAILS), E1D(tokeniser), options)
+    runs = {"warm-up": (E1D, inputs), "packed": (E1D, inputs), "padded": (PaddedE1D, list(map(pad, inputs)))}
     for name, (encoder, data) in runs.items():
-        network = Network(encoder(tokeniser), Method(150, options))
+        network = SelectorNetwork(encoder(tokeniser), Method(150, options))
         started = time.process_time()
         fit(network, data, options)
         seconds = (time.process_time() - started) * len(examples) / TIMED_MAILS

@@ -14,7 +14,7 @@ from email.message import EmailMessage
 
 from lurelens import Scanner
 from lurelens.data.examples import read_examples
-from lurelens.data.labelled import is_harmful
+from lurelens.data.labels import is_harmful
 
 FILLER_WORDS = 1500
 KEPT_HEADERS = ("from", "reply-to", "to", "list-post", "in-reply-to")

@@ -22,9 +22,11 @@ from lurelens import Scanner
 from lurelens.data.examples import read_examples
 from lurelens.data.labelled import read_labelled
 from lurelens.data.lures import read_lures
-from lurelens.evaluate.outcomes import judge_labelled
+from lurelens.evaluate.outcomes import TextScorer, judge_labelled
 from lurelens.evaluate.summary import summarise
-from lurelens.train.selector.options import PAPER_METHODS, Options
+from lurelens.model.folder import open_folder
+from lurelens.train.methods import PAPER_METHODS
+from lurelens.train.selector.options import Options
 
 ABLATIONS = {
     "no bottleneck": {"bottleneck": 0.0},
@@ -77,15 +79,16 @@ class Study:
 
         if not (self.work / "reader" / "model.json").exists():
             train_phrases(self.examples("train"), self.work / "reader", written=False)
-        reader = Scanner(self.work / "reader")
+        reader = TextScorer(open_folder(self.work / "reader"))
         # It reads single sentences, so it must not discount short texts.
-        reader.text_model.parameters = replace(reader.text_model.parameters, brevity=0.0)
+        reader.model.parameters = replace(reader.model.parameters, brevity=0.0)
         return reader
 
-    def measure(self, scanner, splits):
+    def measure(self, model, splits):
+        scanner, scorer = Scanner(model), TextScorer(open_folder(model))
         measured = {}
         for split in filter(self.split, splits):
-            outcomes = list(judge_labelled(self.labelled(split), scanner, self.lures, self.reader()))
+            outcomes = list(judge_labelled(self.labelled(split), scanner, scorer, self.lures, self.reader()))
             sentence = summarise(outcomes, "")["sentence"]
             measured[split] = {
                 choice: {name: round(found[name].value, 5) for name in COLUMNS if found[name]}
@@ -105,7 +108,7 @@ class Study:
         train_selector(examples, self.work / "model", Options(**settings), validation)
         seconds = round(time.process_time() - started)
         splits = ("test",) if section in ("grid", "sizes", "encoders") else ("test", "wild")
-        measured = self.measure(Scanner(self.work / "model"), splits)
+        measured = self.measure(self.work / "model", splits)
         shutil.rmtree(self.work / "model")
         return {"cpu_seconds": seconds, **measured}
 

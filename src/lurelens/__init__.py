@@ -1,10 +1,12 @@
 """Says whether an email is phishing, and points at the sentence that gives it away."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from lurelens.errors import LurelensError
 from lurelens.mail.message import Attachment
-from lurelens.report import Evidence, Finding, Report
+from lurelens.report import Evidence, Report
+from lurelens.signals.codes import Finding
 
 if TYPE_CHECKING:
     from lurelens.scanner import Scanner
@@ -18,4 +20,6 @@ def __getattr__(name: str) -> Any:
         from lurelens.scanner import Scanner
 
         return Scanner
+    if name == "train":
+        return importlib.import_module("lurelens.train")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

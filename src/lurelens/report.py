@@ -1,13 +1,13 @@
 """What a scan returns. The fields are the same in Python, JSON Lines and HTTP."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import orjson
 
+from lurelens.judge.verdict import Verdict
 from lurelens.mail.message import Attachment
-
-Verdict = Literal["phishing", "suspicious", "benign", "unreadable"]
+from lurelens.signals.codes import Finding
 
 # Worst first. Unread mail ranks above benign, since nobody has checked it.
 SEVERITY: dict[str, int] = {"phishing": 3, "suspicious": 2, "unreadable": 1, "benign": 0}
@@ -22,12 +22,6 @@ class Evidence:
     end: int
     weight: float
     cues: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    code: str
-    detail: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lurelens.errors import LurelensError
+from lurelens.judge.combiner import load_combiner
 from lurelens.mail import limits
 from lurelens.mail.message import Message
 from lurelens.mail.parse import parse_message
@@ -15,7 +16,8 @@ from lurelens.mail.sources.item import Item, batched
 from lurelens.mail.sources.paths import AnyPath, read_paths
 from lurelens.model.folder import open_folder
 from lurelens.model.judgement import Judgement
-from lurelens.report import Evidence, Finding, Report
+from lurelens.report import Evidence, Report
+from lurelens.signals.codes import Finding
 from lurelens.signals.cues import find_cues
 from lurelens.signals.findings import find_all, is_text_only
 
@@ -40,13 +42,13 @@ class Scanner:
     ) -> None:
         if top < 1:
             raise LurelensError("top must be at least 1")
-        self.folder = open_folder(model)
-        self.text_model = self.folder.load_text_model()
-        self.combiner = self.folder.load_combiner()
-        self.model_name = f"{self.folder.settings.name} {self.folder.settings.version}"
-        self.top = top
-        self.reported = reported
-        self.trust_auth = frozenset(map(str.lower, [trust_auth] if isinstance(trust_auth, str) else trust_auth))
+        self._folder = open_folder(model)
+        self._text_model = self._folder.load_text_model()
+        self._combiner = load_combiner(self._folder)
+        self.model_name = self._folder.model_name
+        self._top = top
+        self._reported = reported
+        self._trust_auth = frozenset(map(str.lower, [trust_auth] if isinstance(trust_auth, str) else trust_auth))
 
     def scan(self, raw: bytes | str, source: str = "") -> Report:
         """Judge one message, or pasted text or HTML. A message that cannot be read is a report, not an exception."""
@@ -63,7 +65,7 @@ class Scanner:
     def scan_batch(self, items: Sequence[Item]) -> list[Report]:
         parsed = [self._parse(item) for item in items]
         texts = [one.message.plain_sentences for entry in parsed if not isinstance(entry, str) for one in entry]
-        judgements = iter(self.text_model.judge(list(filter(None, texts))))
+        judgements = iter(self._text_model.judge(list(filter(None, texts))))
         reports = []
         for item, entry in zip(items, parsed, strict=True):
             if isinstance(entry, str):
@@ -85,7 +87,7 @@ class Scanner:
             if item.error:
                 return item.error
             messages = self._examine(parse_message(item.raw))
-            if self.folder.has_transformer:
+            if self._folder.has_transformer:
                 characters = sum(len(examined.message.text) for examined in messages)
                 limits.enforce(characters, limits.TRANSFORMER_CHARACTERS, "characters of text for this model")
             return messages
@@ -101,15 +103,15 @@ class Scanner:
             for number, inner in enumerate(message.content.attached, 1)
             for examined in self._examine(inner, f"{place}.{number}".lstrip("."))
         ]
-        is_wrapper = (self.reported and not place) or not (message.plain_sentences or message.content.unread)
+        is_wrapper = (self._reported and not place) or not (message.plain_sentences or message.content.unread)
         if attached and is_wrapper and not message.content.unread_messages:
             return attached
-        return [_Examined(place, message, tuple(find_all(message, self.trust_auth))), *attached]
+        return [_Examined(place, message, tuple(find_all(message, self._trust_auth))), *attached]
 
     def _report(
         self, source: str, message: Message, findings: tuple[Finding, ...], judgement: Judgement | None
     ) -> Report:
-        verdict, score = self.combiner.decide(judgement.logit if judgement else 0.0, findings, is_text_only(message))
+        verdict, score = self._combiner.decide(judgement.logit if judgement else 0.0, findings, is_text_only(message))
         error = None
         if judgement is None and (verdict == "benign" or not findings):  # findings can convict, but not acquit
             error = "the message has no text to judge"
@@ -117,19 +119,19 @@ class Scanner:
             error = f"an attached message was not read: {message.content.unread_messages[0]}"
         category = judgement.category if judgement else None
         return Report(
-            source,
-            "unreadable" if error else verdict,
-            None if error else round(score, 6),
-            category if verdict != "benign" or category in self.folder.settings.classes else None,
-            message.subject,
-            message.sender,
-            message.text,
-            self._evidence(message, judgement.weights) if judgement else (),
-            findings,
-            tuple(dict.fromkeys([link.url for link in message.content.links])),
-            tuple(dict.fromkeys(message.content.attachments)),
-            self.model_name,
-            error,
+            source=source,
+            verdict="unreadable" if error else verdict,
+            score=None if error else round(score, 6),
+            category=category if verdict != "benign" or category in self._folder.settings.classes else None,
+            subject=message.subject,
+            sender=message.sender,
+            text=message.text,
+            evidence=self._evidence(message, judgement.weights) if judgement else (),
+            findings=findings,
+            links=tuple(dict.fromkeys([link.url for link in message.content.links])),
+            attachments=tuple(dict.fromkeys(message.content.attachments)),
+            model=self.model_name,
+            error=error,
         )
 
     def _evidence(self, message: Message, weights: np.ndarray) -> tuple[Evidence, ...]:
@@ -140,7 +142,7 @@ class Scanner:
                 start, end = message.spans[index]
                 weight = round(float(weights[index]), 4)
                 best[sentence] = Evidence(message.text[start:end], start, end, weight, find_cues(sentence))
-                if len(best) == self.top:
+                if len(best) == self._top:
                     break
         return tuple(best.values())
 

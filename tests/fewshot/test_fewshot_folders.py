@@ -14,6 +14,7 @@ import torch
 
 from lurelens import Scanner
 from lurelens.cli.main import main
+from lurelens.model.folder import open_folder
 from lurelens.model.onnx import open_session
 from lurelens.train.fewshot.export import export_classifier
 from lurelens.train.fewshot.loop import build_network, fit_network
@@ -62,7 +63,7 @@ def test_a_lure_among_pages_of_harmless_text_is_found(folder, write_mails):
     mails = write_mails(60, seed=6)
     padding = [sentence for mail in mails if mail.label == "work" for sentence in mail.sentences]
     lure = [sentence for mail in mails if mail.label == "login" for sentence in mail.sentences][:24]
-    model = Scanner(folder).text_model
+    model = open_folder(folder).load_text_model()
     honest, padded = model.judge([padding, padding + lure + padding[:20]])
     assert honest.logit < 0 < padded.logit
     assert padded.category == "login"
@@ -70,7 +71,7 @@ def test_a_lure_among_pages_of_harmless_text_is_found(folder, write_mails):
 
 
 def test_odd_text_is_judged_the_same_alone_and_in_company(folder):
-    model = Scanner(folder).text_model
+    model = open_folder(folder).load_text_model()
     mails = [[" "], ["\u200b", "[SEP] [CLS]"], ["漢 " * 400], ["team lunch."]]
     for mail, judged in zip(mails, model.judge(mails), strict=True):
         assert np.isfinite(judged.logit)
@@ -108,7 +109,7 @@ def test_the_graph_agrees_with_the_network(tiny, write_mails, method, family):
         (["--shots", 5, "--encoder", "e1d"], "pretrained encoder"),
         (["--shots", 5, "--rationale-model", "any"], "only --method duallm and distill"),
         (["--method", "l2x", *HARMFUL], "for the few-shot methods"),
-        (["--method", "duallm", "--set", "alignment=nan"], "give float from 0"),
+        (["--method", "duallm", "--set", "alignment=nan"], "alignment to 'nan'"),
         (["--method", "warp", "--set", "alignment=1"], "the settings of warp are"),
     ],
 )

@@ -7,7 +7,7 @@ import torch
 
 from lurelens.errors import LurelensError
 from lurelens.train.fewshot.loop import build_network, fit_network, macro_f1
-from lurelens.train.fewshot.network import Shot
+from lurelens.train.fewshot.network import ClassifierInput
 from lurelens.train.fewshot.options import FewShotOptions
 
 CLASSES = ["invoice", "login", "work"]
@@ -42,7 +42,10 @@ def test_full_methods_train_the_whole_model(tiny, write_mails, method, family):
 def test_duallm_loss_is_the_papers(tiny):
     options = FewShotOptions("duallm", encoder=tiny["bert"], perturbations=3)
     network = build_network("duallm", CLASSES, options)
-    shots = [Shot(torch.tensor([9, 10, 11]), torch.tensor([12, 6]), 0), Shot(torch.tensor([20]), torch.tensor([8]), 2)]
+    shots = [
+        ClassifierInput(torch.tensor([9, 10, 11]), torch.tensor([12, 6]), 0),
+        ClassifierInput(torch.tensor([20]), torch.tensor([8]), 2),
+    ]
     expected = 0
     for shot in shots:
         embed = network.encoder.embed

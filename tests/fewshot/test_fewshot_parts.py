@@ -12,20 +12,20 @@ from lurelens.errors import LurelensError
 from lurelens.model.fewshot.linear import LinearModel
 from lurelens.model.fewshot.passages import PassageJudge, _heaviest_run
 from lurelens.model.fewshot.views import CharacterView
-from lurelens.model.windows import Tokens
-from lurelens.train.fewshot.shots import check_validation, choose_harmful, draw_shots
+from lurelens.model.subwords import Tokens
+from lurelens.train.fewshot.shots import check_validation, choose_harmful, draw_examples
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 
 
 @quick
 @given(st.lists(st.integers(0, 50), min_size=1, max_size=20), st.integers(1, 40))
-def test_windows_hold_every_token_once(lengths, size):
+def test_passages_hold_every_token_once(lengths, size):
     tokens = Tokens(np.arange(sum(lengths)), np.cumsum([0, *lengths]))
-    windows = tokens.windows(size)
-    assert np.array_equal(np.concatenate(windows), tokens.ids)
-    assert all(size / 2 < len(window) <= size for window in windows[:-1])
-    assert len(windows[-1]) <= size
+    passages = tokens.passages(size)
+    assert np.array_equal(np.concatenate(passages), tokens.ids)
+    assert all(size / 2 < len(passage) <= size for passage in passages[:-1])
+    assert len(passages[-1]) <= size
     assert [len(sentence) for sentence in tokens.sentences()] == lengths
 
 
@@ -86,20 +86,20 @@ def test_character_features_are_scikit_learns():
 
 def test_draws_are_balanced_nested_and_seeded(write_mails):
     mails = write_mails(12)
-    few, more = draw_shots(mails, 3, 0), draw_shots(mails, 5, 0)
+    few, more = draw_examples(mails, 3, 0), draw_examples(mails, 5, 0)
     assert set(Counter(mail.label for mail in few).values()) == {3}
     assert all(mail in more for mail in few)
-    assert few == draw_shots(mails, 3, 0) != draw_shots(mails, 3, 1)
+    assert few == draw_examples(mails, 3, 0) != draw_examples(mails, 3, 1)
 
 
 def test_mails_with_a_rationale_are_drawn_first():
     mails = [Example([str(number)], "ham", {"rationale": "why" if number == 7 else None}) for number in range(30)]
-    assert draw_shots(mails, 1, 0) == [mails[7]]
+    assert draw_examples(mails, 1, 0) == [mails[7]]
 
 
 def test_validation_leaves_out_the_shots(write_mails):
     mails = write_mails(4)
-    assert len(check_validation(mails, draw_shots(mails, 3, 0))) == 3
+    assert len(check_validation(mails, draw_examples(mails, 3, 0))) == 3
     with pytest.raises(LurelensError, match="work"):
         check_validation(mails, mails[:8])
 
@@ -107,10 +107,11 @@ def test_validation_leaves_out_the_shots(write_mails):
 def test_harm_is_guessed_only_when_obvious():
     assert choose_harmful(["Ham", "Spam"], []) == ["Spam"]
     assert choose_harmful(["benign", "phishing"], []) == ["phishing"]
+    assert choose_harmful(["0", "1"], []) == ["1"]
     for classes, named in [
         (["benign", "phishing", "spam"], []),
         (["phishing", "spam"], []),
-        (["0", "1"], []),
+        (["a", "b"], []),
         (["spam"], []),
         (["a", "b"], ["a", "b"]),
     ]:

@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import findings_page
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +10,7 @@ from mailing import HONEST, html_mail, mail, multipart, part
 import lurelens
 from lurelens.mail.parse import parse_message
 from lurelens.signals.authentication import split_clauses
+from lurelens.signals.codes import CODES
 from lurelens.signals.findings import find_all
 
 
@@ -132,9 +134,14 @@ def test_nothing_in_a_comment_is_a_result(comment):
     ]
 
 
-def test_every_code_is_documented():
+def test_every_code_that_is_raised_is_declared():
     source = "".join(path.read_text() for path in Path(lurelens.__file__).parent.rglob("*.py"))
-    used = set(re.findall(r'Finding\(\s*"(\w+)"', source))
-    page = (Path(__file__).parents[2] / "docs" / "findings.md").read_text()
-    assert len(used) > 25
-    assert used <= set(re.findall(r"^\| `(\w+)`", page, re.M))
+    raised = set(re.findall(r'Finding\(\s*"(\w+)"', source))
+    assert len(raised) > 25
+    assert raised <= set(CODES)
+
+
+def test_the_manual_lists_the_declared_codes():
+    page = findings_page.PAGE.read_text()
+    assert findings_page.with_tables(page) == page, "run tools/findings_page.py"
+    assert set(re.findall(r"^\| `(\w+)` \|", page, re.M)) >= set(CODES)

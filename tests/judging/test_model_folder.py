@@ -27,6 +27,11 @@ def edit(folder, **changes):
         (lambda folder: edit(folder, runtime="os"), "unknown runtime"),
         (lambda folder: edit(folder, options={}), "damaged"),
         (lambda folder: edit(folder, thresholds={"suspicious": 0.9, "phishing": 0.1}), "thresholds"),
+        (lambda folder: edit(folder, thresholds={"suspicious": 0.5, "phishing": 0.9, "text_only": 74}), "is 74"),
+        (lambda folder: edit(folder, thresholds={"suspicious": 0.5, "phishing": 0.9, "textonly": 1}), "textonly"),
+        (lambda folder: edit(folder, combiner={"findings": {"qr_cod": 1}}), "'qr_cod' is not the code"),
+        (lambda folder: edit(folder, combiner={"findings": {"qr_code": "high"}}), "qr_code is 'high'"),
+        (lambda folder: edit(folder, combiner={"text": None}), "text is None"),
     ],
 )
 def test_a_damaged_or_newer_folder_is_refused(tmp_path, damage, cause):
@@ -50,3 +55,13 @@ def test_stored_folders_give_the_scores_that_they_gave(tmp_path, runtime):
     for text, (score, lure) in json.loads((tmp_path / "expected.json").read_text()).items():
         report = scanner.scan(text)
         assert (report.score, report.evidence[0].text) == (pytest.approx(score, abs=1e-4), lure)
+
+
+def test_an_edited_model_has_another_name(bundled, tmp_path):
+    folder = shutil.copytree(BUNDLED, tmp_path / "model")
+    edit(folder)  # only laid out anew
+    assert Scanner(folder).model_name == bundled.model_name
+    edit(folder, thresholds={"suspicious": 0.6, "phishing": 0.9})
+    name, version = Scanner(folder).scan("Hello").model.split()
+    assert (name, bundled.model_name.split()[0]) == ("edited", "bundled")
+    assert version not in bundled.model_name

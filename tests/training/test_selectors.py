@@ -8,14 +8,16 @@ from planted import planted
 
 from lurelens import LurelensError, Scanner
 from lurelens.data.examples import Example
-from lurelens.model.folder import Settings, write_folder
+from lurelens.model.folder import Settings, open_folder, write_folder
 from lurelens.model.selector.model import layout
 from lurelens.model.selector.words import MASKS, WordTokeniser
+from lurelens.train import train
+from lurelens.train.methods import PAPER_METHODS
 from lurelens.train.selector import loop
 from lurelens.train.selector.encoders import E1D
 from lurelens.train.selector.export import export_network
-from lurelens.train.selector.options import PAPER_METHODS, Options
-from lurelens.train.selector.run import fit_selector, to_samples
+from lurelens.train.selector.options import Options
+from lurelens.train.selector.run import fit_selector, to_inputs
 from lurelens.train.selector.segments import Mails
 from lurelens.train.selector.vocabulary import build_vocabulary
 
@@ -24,9 +26,9 @@ UNSEEN = planted(60, seed=1)
 
 def assert_export_agrees(network, options, folder):
     examples = [*UNSEEN, Example(["Zzz"], "benign"), Example(["½", *UNSEEN[1].sentences * 15], "benign")]
-    logits, weights = network.predict(to_samples(examples, network.encoder, options))
+    logits, weights = network.predict(to_inputs(examples, network.encoder, options))
     write_folder(folder, Settings("test", options.method, "selector"), export_network(network, options.lure_prior), "")
-    model = Scanner(folder).text_model
+    model = open_folder(folder).load_text_model()
     judgements = model.judge([example.sentences for example in examples])
     assert [judgement.logit for judgement in judgements] == pytest.approx(logits, abs=0.02)
     assert np.concatenate([j.weights for j in judgements]) == pytest.approx(np.concatenate(weights), abs=0.01)
@@ -37,7 +39,7 @@ def assert_export_agrees(network, options, folder):
 def test_each_method_finds_the_planted_sentence_and_exports(method, tmp_path):
     options = Options(method, epochs=10, batch_size=32)
     network = fit_selector(planted(480), options)
-    logits, weights = network.predict(to_samples(UNSEEN, network.encoder, options))
+    logits, weights = network.predict(to_inputs(UNSEEN, network.encoder, options))
     # A selector may tell honest mail by the absence of a lure, so only phishing must show its sentence.
     found = [w.argmax() == e.columns["place"] for w, e in zip(weights, UNSEEN, strict=True) if e.label == "phishing"]
     assert np.mean(found) >= 0.9
@@ -45,9 +47,9 @@ def test_each_method_finds_the_planted_sentence_and_exports(method, tmp_path):
     assert_export_agrees(network, options, tmp_path)
 
 
-@pytest.mark.parametrize("setting", ["form=printed", "lure_prior=true"])
+@pytest.mark.parametrize("setting", [{"form": "printed"}, {"lure-prior": "true"}])
 def test_variants_export(setting, tmp_path):
-    options = Options(epochs=1).with_settings([setting])
+    options = Options(epochs=1).with_settings(setting)
     assert_export_agrees(fit_selector(planted(64), options), options, tmp_path)
 
 
@@ -115,7 +117,7 @@ def test_the_vocabulary_holds_no_address_number_or_rare_word():
 
 def test_bad_settings_and_one_label_are_refused():
     with pytest.raises(LurelensError, match="cannot set"):
-        Options().with_settings(["epochs=many"])
+        Options().with_settings({"epochs": "many"})
     with pytest.raises(LurelensError, match="both phishing and benign"):
         fit_selector(planted(10)[::2], Options())
 
@@ -128,3 +130,13 @@ def test_train_then_scan_from_the_command_line(tmp_path):
     assert not list(out.glob(".*"))
     assert b"site-packages" not in (out / "head.onnx").read_bytes()
     assert b"not empty" in lurelens("train", data, "--out", out).stderr
+
+
+def test_train_is_a_python_call_too(tmp_path):
+    rows = [{"label": example.label, "text": " ".join(example.sentences)} for example in planted(40)]
+    data = write_table(tmp_path / "data.jsonl", rows)
+    out = train(str(data), str(tmp_path / "model"), method="l2x", settings={"epochs": 1, "batch_size": 8})
+    settings = open_folder(out).settings
+    assert (settings.method, settings.options["training"]["batch_size"]) == ("l2x", 8)
+    with pytest.raises(LurelensError, match="temperature to 0: Input should be greater than 0"):
+        train(data, tmp_path / "other", settings={"temperature": 0})

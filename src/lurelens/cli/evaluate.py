@@ -28,21 +28,25 @@ def evaluate(
 
     from lurelens.data.labelled import read_labelled
     from lurelens.data.lures import read_lures
-    from lurelens.evaluate.outcomes import judge_labelled
+    from lurelens.evaluate.outcomes import TextScorer, judge_labelled
     from lurelens.evaluate.summary import summarise
     from lurelens.evaluate.tables import to_text
+    from lurelens.model.folder import open_folder
     from lurelens.progress import track
     from lurelens.scanner import Scanner
 
     if output:
         options.check_output(output, [*data, *([lures] if lures else [])])
     scanner = Scanner(model, trust_auth=trust_auth or ())
-    independent = Scanner(reader) if reader or model else None
+    scorer = TextScorer(open_folder(model))
+    independent = TextScorer(open_folder(reader)) if reader or model else None
     known = read_lures(lures) if lures else {}
-    outcomes = list(track(judge_labelled(read_labelled(data, where or ()), scanner, known, independent), "Judging"))
+    outcomes = list(
+        track(judge_labelled(read_labelled(data, where or ()), scanner, scorer, known, independent), "Judging")
+    )
     if not outcomes:
         raise LurelensError("the data holds no labelled mail")
-    results = summarise(outcomes, scanner.model_name, scanner.folder.settings.classes)
+    results = summarise(outcomes, scanner.model_name, scorer.settings.classes)
     if format == "html":
         from lurelens.evaluate.page import to_html
 

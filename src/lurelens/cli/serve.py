@@ -47,6 +47,7 @@ def serve(
         from lurelens.serve.service import Service
     from lurelens.scanner import Scanner
     from lurelens.serve.store import Store
+    from lurelens.user_folders import FOLDERS
 
     if tls_key and not tls_cert:
         raise LurelensError("--tls-key needs --tls-cert")
@@ -54,7 +55,7 @@ def serve(
     access = Access(host, token if token_file else token or None, allow_host or ())
     scanner = Scanner(model, top=top, reported=reported, trust_auth=trust_auth or ())
     scanner.scan("From: a@a.example\n\n<p>The first mail loads the lists.</p> https://b.example")
-    data = data or Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share", "lurelens")
+    data = data or FOLDERS.user_data_path
     service = Service(scanner, Store(data), max_megabytes * 1_000_000)
     server = configure(create_app(service, access), tls_cert, tls_key)
     stop = threading.Event()

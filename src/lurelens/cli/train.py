@@ -1,21 +1,16 @@
 """`lurelens train`."""
 
-import importlib
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from lurelens import train as training
 from lurelens.cli import options
-from lurelens.errors import LurelensError, needs_extra
 from lurelens.progress import tell
-from lurelens.train import fewshot
-from lurelens.train.selector.options import PAPER_METHODS, Options
+from lurelens.train.methods import DEFAULT, FEW_SHOT_DEFAULT, METHODS
 
 FEW_SHOT = "Few-shot"
-_ALL_METHODS = (*PAPER_METHODS, "phrases", *fewshot.METHODS)
-_METHOD_NAMES = ", ".join(_ALL_METHODS)
 
 
 def train(
@@ -24,7 +19,7 @@ def train(
     method: Annotated[
         str | None,
         Option(
-            metavar="NAME", help=f"One of {_METHOD_NAMES}. By default ai2tale; with --shots, {fewshot.BEST_METHOD}."
+            metavar="NAME", help=f"One of {', '.join(METHODS)}. By default {DEFAULT}; with --shots, {FEW_SHOT_DEFAULT}."
         ),
     ] = None,
     encoder: Annotated[str | None, Option(metavar="e1d|MODEL", help="e1d, or a Hugging Face name or folder.")] = None,
@@ -66,56 +61,20 @@ def train(
     ] = False,
 ) -> None:
     """Train a model folder from labelled mail. Run the same command again to resume an interrupted run."""
-    from lurelens.data.examples import Example, read_examples
-    from lurelens.model.folder import check_destination
-    from lurelens.train.fewshot.options import FewShotOptions, RationaleSource
-    from lurelens.train.fewshot.shots import choose_harmful, draw_shots
-
-    def read(paths: list[Path] | None) -> list[Example]:
-        return read_examples(paths, where or ()) if paths else []
-
-    def read_shots() -> list[Example]:
-        return draw_shots(read(data), shots, seed) if shots else read(data)
-
-    check_destination(out)
-    method = method or (fewshot.BEST_METHOD if shots or harmful else "ai2tale")
-    if method not in _ALL_METHODS:
-        raise LurelensError(f"unknown method {method!r}: choose from {_METHOD_NAMES}")
-    if lures and method != "phrases":
-        raise LurelensError(f"{method} learns from mail-level labels only; --lures needs --method phrases")
-    if no_rationales and (rationale_model or rationale_url):
-        raise LurelensError("--no-rationales cannot go with --rationale-model or --rationale-url")
-    if method in fewshot.METHODS:
-        source = None if no_rationales else RationaleSource(rationale_model, rationale_url)
-        recipe = FewShotOptions(method, shots, seed, encoder, harmful or (), rationales=source)
-        recipe = recipe.with_settings(settings or [])
-        examples = read(data)
-        choose_harmful(sorted({example.label for example in examples}), recipe.harmful)  # before the slow imports
-        _need_training_libraries()
-        with needs_extra("transformers"):
-            from lurelens.train.fewshot.run import train_fewshot
-
-        train_fewshot(examples, out, replace(recipe, validation=read(validation)))
-    elif harmful or rationale_model or rationale_url:
-        raise LurelensError(f"--harmful and the rationale options are for the few-shot methods, not {method}")
-    elif method == "phrases":
-        if encoder or settings:
-            raise LurelensError("the phrases method has no encoder and no settings")
-        with needs_extra("train"):
-            from lurelens.train.phrases.run import train_phrases
-
-        train_phrases(read_shots() + read(validation), out, seed=seed, lures=lures)
-    else:
-        chosen = Options(method, encoder or "e1d", seed).with_settings(settings or [])
-        _need_training_libraries()
-        from lurelens.train.selector.run import train_selector
-
-        train_selector(read_shots(), out, chosen, read(validation))
+    training.train(
+        data,
+        out,
+        method=method,
+        encoder=encoder,
+        validation=validation or (),
+        seed=seed,
+        where=where or (),
+        lures=lures,
+        settings={name: value for name, _, value in (setting.partition("=") for setting in settings or ())},
+        shots=shots,
+        harmful=harmful or (),
+        rationale_model=rationale_model,
+        rationale_url=rationale_url,
+        no_rationales=no_rationales,
+    )
     tell(f"wrote {out}")
-
-
-def _need_training_libraries() -> None:
-    """Export needs onnxscript, and should not fail after the training."""
-    with needs_extra("train"):
-        for library in ("torch", "sklearn", "onnxscript"):
-            importlib.import_module(library)

@@ -55,9 +55,9 @@ def _default_state(url: str) -> Path:
     from hashlib import sha256
 
     from lurelens.mail.sources.imap_account import parse_url
+    from lurelens.user_folders import FOLDERS
 
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-    return home / "lurelens" / f"watch-{sha256(parse_url(url).url.encode()).hexdigest()[:16]}.json"
+    return FOLDERS.user_state_path / f"watch-{sha256(parse_url(url).url.encode()).hexdigest()[:16]}.json"
 
 
 def _open_log(path: Path) -> BinaryIO:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from lurelens.data.labelled import is_harmful, read_labelled
+from lurelens.data.labelled import read_labelled
+from lurelens.data.labels import is_harmful
 from lurelens.errors import LurelensError, UnreadableError
 from lurelens.mail.message import Message
 from lurelens.mail.parse import parse_message

@@ -4,12 +4,10 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from lurelens.data.labels import is_known
 from lurelens.errors import LurelensError
 from lurelens.mail.sources.item import Item
 from lurelens.mail.sources.paths import AnyPath, read_paths
-
-_HARMFUL = frozenset(("phishing", "phish", "phishing email", "malicious", "fraud", "spam", "1", "true", "yes"))
-_HARMLESS = frozenset(("benign", "legitimate", "legit", "ham", "safe", "safe email", "0", "false", "no"))
 
 
 def read_labelled(paths: Iterable[AnyPath], where: Iterable[str] = ()) -> Iterator[tuple[str, Item]]:
@@ -30,38 +28,27 @@ def read_labelled(paths: Iterable[AnyPath], where: Iterable[str] = ()) -> Iterat
                 yield spellings.setdefault(label.casefold(), label), item
 
 
-def is_harmful(label: str) -> bool:
-    """Whether a label of a two-class data set means phishing."""
-    if not _is_known(label):
-        raise LurelensError(f"the label {label!r} is neither 'phishing' nor 'benign' (nor spam/ham, 1/0 or true/false)")
-    return label.casefold() in _HARMFUL
-
-
 def cell_text(cell: object) -> str:
     """A cell as typed: spreadsheets save 1 as 1.0."""
     return "" if cell is None else str(cell).strip().removesuffix(".0")
-
-
-def _is_known(label: str) -> bool:
-    return label.casefold() in _HARMFUL | _HARMLESS
 
 
 def _named_items(path: Path) -> Iterator[tuple[str, Item]]:
     """Each message, with the label that its place gives it. A path that is itself named as a label has that label."""
     own_name = _label_in_name(Path(os.path.abspath(path)))
     children = sorted(child for child in path.iterdir() if child.name[0] != ".") if path.is_dir() else []
-    if children and not (_is_known(own_name) and not any(map(_is_label_collection, children))):
+    if children and not (is_known(own_name) and not any(map(_is_label_collection, children))):
         for child in children:
             for item in read_paths([child]):
                 is_collection = item.source != str(child)
                 yield (_label_in_name(child) if is_collection else ""), item
     else:
         for item in read_paths([path]):
-            yield (own_name if _is_known(own_name) else ""), item
+            yield (own_name if is_known(own_name) else ""), item
 
 
 def _is_label_collection(path: Path) -> bool:
-    return (path.is_dir() or ".mbox" in path.name.lower()) and _is_known(_label_in_name(path))
+    return (path.is_dir() or ".mbox" in path.name.lower()) and is_known(_label_in_name(path))
 
 
 def _label_in_name(path: Path) -> str:

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import tee
 
-from lurelens.data.labelled import cell_text, is_harmful
+from lurelens.data.labelled import cell_text
+from lurelens.data.labels import is_harmful
 from lurelens.data.lures import Lures, is_hit
-from lurelens.judge.combiner import sigmoid
+from lurelens.judge.combiner import load_combiner, sigmoid
 from lurelens.mail.parse import read_sentences
 from lurelens.mail.sources.item import Item
+from lurelens.model.folder import Folder
 from lurelens.report import Report
 from lurelens.scanner import Scanner
 from lurelens.signals.cues import find_cues
@@ -45,10 +47,26 @@ class Outcome:
     falls: dict[str, float] = field(default_factory=dict)  # of the text's score, when sentences are removed
 
 
+class TextScorer:
+    """A model's score for words alone."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.settings = folder.settings
+        self.model = folder.load_text_model()
+        self._combiner = load_combiner(folder)
+
+    def __call__(self, mails: Sequence[Sequence[str]]) -> list[float]:
+        return [sigmoid(self._combiner.text_logit(judgement.logit)) for judgement in self.model.judge(mails)]
+
+
 def judge_labelled(
-    labelled: Iterable[tuple[str, Item]], scanner: Scanner, lures: dict[str, Lures], reader: Scanner | None = None
+    labelled: Iterable[tuple[str, Item]],
+    scanner: Scanner,
+    scorer: TextScorer,
+    lures: dict[str, Lures],
+    reader: TextScorer | None = None,
 ) -> Iterator[Outcome]:
-    settings = scanner.folder.settings
+    settings = scorer.settings
     harmful_classes = settings.options.get("harmful", ["phishing"])
     classes = {name.casefold(): name for name in settings.classes}
     generator = random.Random(0)
@@ -71,20 +89,15 @@ def judge_labelled(
             groups,
         )
         if report.evidence:
-            _probe(outcome, report, scanner, reader, known.sentences if known else [], generator)
+            _probe(outcome, report, scorer, reader, known.sentences if known else [], generator)
         yield outcome
-
-
-def text_scores(scanner: Scanner, mails: Sequence[Sequence[str]]) -> list[float]:
-    """The score of each text alone."""
-    return [sigmoid(scanner.combiner.text_logit(judgement.logit)) for judgement in scanner.text_model.judge(mails)]
 
 
 def _probe(
     outcome: Outcome,
     report: Report,
-    scanner: Scanner,
-    reader: Scanner | None,
+    scorer: TextScorer,
+    reader: TextScorer | None,
     lures: list[str],
     generator: random.Random,
 ) -> None:
@@ -97,10 +110,10 @@ def _probe(
     if outcome.harmful and report.flagged and len(distinct) > REMOVED:
         removals = [ranked[:REMOVED], generator.sample(distinct, REMOVED)]
     rests = [[sentence for sentence in sentences if sentence not in removed] for removed in removals]
-    whole, *scores = text_scores(scanner, [sentences, *alone, *rests])
+    whole, *scores = scorer([sentences, *alone, *rests])
     outcome.text_score = whole
     outcome.falls = {choice: whole - score for choice, score in zip(CHOICES, scores[len(alone) :], strict=False)}
-    readings = [score >= 0.5 for score in text_scores(reader, alone)] if reader else [None] * len(alone)
+    readings = [score >= 0.5 for score in reader(alone)] if reader else [None] * len(alone)
     for choice, place, score, reading in zip(CHOICES, places, scores, readings, strict=False):
         hit = is_hit(report.text[slice(*spans[place])], lures) if lures else None
         outcome.probes[choice] = Probe(score >= 0.5, reading, bool(find_cues(sentences[place])), hit)

@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from lurelens.report import Finding, Verdict
+from lurelens.judge.verdict import Verdict
+from lurelens.model.folder import SETTINGS_FILE, Folder, damaged
+from lurelens.signals.codes import CODES, Finding
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,14 @@ class Combiner:
     text: float = 1.0  # the weight of the text's log-odds
     bias: float = 0.0
     findings: dict[str, float] = field(default_factory=dict)  # negative weights speak for the mail
+
+    def __post_init__(self) -> None:
+        for code in self.findings:
+            if code not in CODES:
+                raise ValueError(f"{code!r} is not the code of a finding")
+        for name, weight in {"text": self.text, "bias": self.bias, **self.findings}.items():
+            if type(weight) not in (int, float):
+                raise ValueError(f"the weight of {name} is {weight!r}, which is not a number")
 
     def text_logit(self, text_score: float) -> float:
         return self.bias + self.text * text_score
@@ -36,3 +46,10 @@ class Combiner:
 
 def sigmoid(logit: float) -> float:
     return 0.5 + 0.5 * math.tanh(logit / 2)
+
+
+def load_combiner(folder: Folder) -> Combiner:
+    try:
+        return Combiner(folder.settings.thresholds, **folder.settings.combiner)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise damaged(folder.path, f"{SETTINGS_FILE}: {error}") from error

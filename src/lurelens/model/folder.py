@@ -3,14 +3,13 @@
 import hashlib
 import importlib
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import orjson
 
 from lurelens.errors import LurelensError, ModelError
-from lurelens.judge.combiner import Combiner
 from lurelens.model.judgement import TextModel
 
 FORMAT_VERSION = 1
@@ -49,32 +48,30 @@ class Folder:
     settings: Settings
 
     @property
+    def model_name(self) -> str:
+        return f"{self.settings.name} {self.settings.version}"
+
+    @property
     def has_transformer(self) -> bool:
         return any("tokenizer" in name for name in self.settings.files)
 
     def read(self, name: str) -> bytes:
         """The content of one of the model's files, checked against its recorded digest."""
         if name not in self.settings.files or Path(name).name != name:
-            raise _damaged(self.path, f"{SETTINGS_FILE} does not list {name}")
+            raise damaged(self.path, f"{SETTINGS_FILE} does not list {name}")
         try:
             content = (self.path / name).read_bytes()
         except OSError as error:
-            raise _damaged(self.path, f"{name}: {error.strerror}") from error
+            raise damaged(self.path, f"{name}: {error.strerror}") from error
         if hashlib.sha256(content).hexdigest() != self.settings.files[name]:
-            raise _damaged(self.path, f"{name} does not match its checksum")
+            raise damaged(self.path, f"{name} does not match its checksum")
         return content
 
     def load_text_model(self) -> TextModel:
         try:
             return importlib.import_module(RUNTIMES[self.settings.runtime]).load(self)
         except (KeyError, TypeError, ValueError) as error:
-            raise _damaged(self.path, f"bad setting in {SETTINGS_FILE}: {error}") from error
-
-    def load_combiner(self) -> Combiner:
-        try:
-            return Combiner(self.settings.thresholds, **self.settings.combiner)
-        except TypeError as error:
-            raise _damaged(self.path, f"bad setting in {SETTINGS_FILE}: {error}") from error
+            raise damaged(self.path, f"bad setting in {SETTINGS_FILE}: {error}") from error
 
 
 def open_folder(path: str | os.PathLike[str] | None = None) -> Folder:
@@ -88,15 +85,31 @@ def open_folder(path: str | os.PathLike[str] | None = None) -> Folder:
                 f"({FORMAT_VERSION}): upgrade Lurelens"
             )
         settings = Settings(**fields)
-        if not 0 <= settings.thresholds["suspicious"] <= settings.thresholds["phishing"] <= 1:
-            raise ValueError("thresholds must rise from suspicious to phishing, between 0 and 1")
+        _check_thresholds(settings.thresholds)
+        if (version := _digest(fields)) != settings.version:
+            name = "edited" if settings.name == BUNDLED.name else f"{settings.name} (edited)"
+            settings = replace(settings, name=name, version=version)
     except OSError as error:
         raise ModelError(f"{path} is not a model folder: {SETTINGS_FILE}: {error.strerror}") from error
     except (KeyError, TypeError, ValueError) as error:
-        raise _damaged(path, f"{SETTINGS_FILE}: {error}") from error
+        raise damaged(path, f"{SETTINGS_FILE}: {error}") from error
     if settings.runtime not in RUNTIMES:
         raise ModelError(f"the model in {path} needs the unknown runtime {settings.runtime!r}: upgrade Lurelens")
     return Folder(path, settings)
+
+
+def _check_thresholds(thresholds: dict[str, float]) -> None:
+    for name, score in dict(thresholds).items():
+        if name not in ("suspicious", "phishing", "text_only"):
+            raise ValueError(f"{name!r} is not one of the thresholds")
+        if type(score) not in (int, float) or not 0 <= score <= 1:
+            raise ValueError(f"the threshold {name} is {score!r}, which is not a number from 0 to 1")
+    if thresholds["suspicious"] > thresholds["phishing"]:
+        raise ValueError("thresholds must rise from suspicious to phishing")
+
+
+def _digest(fields: dict[str, Any]) -> str:
+    return hashlib.sha256(orjson.dumps({**fields, "version": ""})).hexdigest()[:8]
 
 
 def check_destination(out: Path) -> None:
@@ -107,8 +120,8 @@ def check_destination(out: Path) -> None:
 
 def write_folder(out: Path, settings: Settings, files: dict[str, bytes], card: str) -> None:
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    settings = replace(settings, files=digests, version="")
-    settings = replace(settings, version=hashlib.sha256(orjson.dumps(settings)).hexdigest()[:8])
+    settings = replace(settings, files=digests)
+    settings = replace(settings, version=_digest(asdict(settings)))
     out.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         (out / name).write_bytes(content)
@@ -117,5 +130,5 @@ def write_folder(out: Path, settings: Settings, files: dict[str, bytes], card: s
     (out / SETTINGS_FILE).write_bytes(orjson.dumps(settings, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
-def _damaged(path: Path, cause: str) -> ModelError:
+def damaged(path: Path, cause: str) -> ModelError:
     return ModelError(f"the model in {path} is damaged: {cause}")

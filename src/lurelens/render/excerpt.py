@@ -4,14 +4,14 @@ from lurelens.report import Report
 
 
 def excerpt(report: Report, length: int) -> list[tuple[str, int]]:
-    """Pieces of text, each with its evidence rank or 0. Past `length`, plain stretches lose their middle."""
+    """Pieces of text, each with its evidence rank or 0. Past `length`, the text between them loses its middle."""
     pieces = []
-    stretch = length // (len(report.evidence) + 1) if len(report.text) > length else length
+    room = length // (len(report.evidence) + 1) if len(report.text) > length else length
     position = 0
     for rank, item in sorted(enumerate(report.evidence, 1), key=lambda ranked: ranked[1].start):
-        pieces += [(_elide(report.text[position : item.start], stretch), 0), (item.text, rank)]
+        pieces += [(_elide(report.text[position : item.start], room), 0), (item.text, rank)]
         position = item.end
-    pieces.append((_elide(report.text[position:], stretch), 0))
+    pieces.append((_elide(report.text[position:], room), 0))
     return [piece for piece in pieces if piece[0]]
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from lurelens.mail.message import Message
-from lurelens.report import Finding
+from lurelens.signals.codes import Finding
 
 MICROSOFT_365 = "microsoft365"  # stands for the server id that Microsoft 365 leaves out
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lurelens.mail.message import Message
-from lurelens.report import Finding
+from lurelens.signals.codes import Finding
 
 PREVIEW_CHARACTERS = 300  # honest templates hide a line this long, for the inbox to show
 FEW_WORDS = 8  # a body shorter than this says too little to stand for what it carries

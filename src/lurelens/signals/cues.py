@@ -1,11 +1,12 @@
 """Name the persuasion principles (Cialdini's six) that a sentence uses."""
 
-import re
 import tomllib
-import unicodedata
 from functools import cache
 from itertools import product
 from pathlib import Path
+
+from lurelens.mail.text.disguise import strip_invisible
+from lurelens.mail.text.folding import fold
 
 PRINCIPLES = (
     "reciprocity",
@@ -17,14 +18,13 @@ PRINCIPLES = (
 )
 
 # Accents, soft hyphens and zero-width characters vanish; any other sign ends a word.
-_UNSEEN = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
 _SIGNS_TO_SPACES = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 
 
 def find_cues(sentence: str) -> tuple[str, ...]:
     """Return the principles whose wording the sentence holds, in the order of `PRINCIPLES`."""
     principle_of, lengths_from = _lexicon()
-    words = tuple(_fold(sentence).translate(_SIGNS_TO_SPACES).split())
+    words = tuple(_to_ascii(sentence).translate(_SIGNS_TO_SPACES).split())
     found = {
         principle_of.get(words[start : start + length])
         for start, word in enumerate(words)
@@ -34,10 +34,8 @@ def find_cues(sentence: str) -> tuple[str, ...]:
     return tuple(principle for principle in PRINCIPLES if principle in found)
 
 
-def _fold(text: str) -> bytes:
-    if not text.isascii():
-        text = _UNSEEN.sub("", unicodedata.normalize("NFKD", text))
-    return text.casefold().encode("ascii", "replace")
+def _to_ascii(text: str) -> bytes:
+    return fold(strip_invisible(text)).encode("ascii", "replace")
 
 
 def _inflect(word: bytes) -> list[bytes]:
@@ -52,7 +50,7 @@ def _lexicon() -> tuple[dict[tuple[bytes, ...], str], dict[bytes, set[int]]]:
     principle_of = {
         phrase: principle
         for principle, languages in lists.items()
-        for entry in _fold(",".join(languages.values())).split(b",")
+        for entry in _to_ascii(",".join(languages.values())).split(b",")
         for phrase in product(*map(_inflect, entry.split()))
     }
     lengths_from: dict[bytes, set[int]] = {}

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from itertools import chain
 
 from lurelens.mail.message import Message
-from lurelens.report import Finding
 from lurelens.signals.authentication import authentication_findings
+from lurelens.signals.codes import Finding
 from lurelens.signals.content import content_findings
 from lurelens.signals.links import link_findings, subject_findings
 from lurelens.signals.sender import read_sender, sender_findings

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from lurelens.mail.message import Link, Message
 from lurelens.mail.text.decoding import decode_base64
-from lurelens.report import Finding
 from lurelens.signals import domains
 from lurelens.signals.brands import brand_of, claimed_brand
+from lurelens.signals.codes import Finding
 from lurelens.signals.domains import is_under, owner, registrable
 from lurelens.signals.sender import Sender, host_findings, name_fits
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from lurelens.mail.message import Message
 from lurelens.mail.mime.addresses import is_malformed, split_address
-from lurelens.report import Finding
 from lurelens.signals.brands import (
     GENERIC_WORDS,
     Brand,
@@ -16,6 +15,7 @@ from lurelens.signals.brands import (
     unicode_host,
     words_of,
 )
+from lurelens.signals.codes import Finding
 from lurelens.signals.domains import CHEAP_SUFFIXES, FREE_MAIL, owner, registrable
 
 _DOMAIN_IN_NAME = re.compile(r"(?:@|www\.)([\w.-]+\.[a-z]{2,})|\b([\w-]+\.(?:com|net|org|gov)(?:\.[a-z]{2})?)\b")

@@ -1,4 +1,4 @@
-"""Runs a neural few-shot model: one graph from a window of tokens to a logit for each class."""
+"""Runs a neural few-shot model: one graph from a passage of tokens to a logit for each class."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -9,8 +9,7 @@ from lurelens.model.fewshot.passages import PassageJudge
 from lurelens.model.folder import Folder
 from lurelens.model.judgement import Judgement
 from lurelens.model.onnx import open_session
-from lurelens.model.selector.model import TOKENISER_FILE
-from lurelens.model.windows import Subwords
+from lurelens.model.subwords import TOKENISER_FILE, Subwords
 
 GRAPH_FILE = "classifier.onnx"
 
@@ -32,12 +31,12 @@ class TransformerModel:
             return self._graph.run(None, {"ids": np.array(ids, np.int64)})[0]
 
         tokens = self._subwords.encode(sentences)
-        windows = tokens.windows(self._max_tokens)
-        logits = np.array([classify(tuple(window)) for window in windows])
-        sizes = np.array([max(1, len(window)) for window in windows])
+        passages = tokens.passages(self._max_tokens)
+        logits = np.array([classify(tuple(passage)) for passage in passages])
+        sizes = np.array([max(1, len(passage)) for passage in passages])
         alone = np.array([classify(tuple(ids[: self._max_tokens])) for ids in tokens.sentences()])
         return self._judge.judge(
-            lambda start, stop: np.average(logits[start:stop], axis=0, weights=sizes[start:stop]), len(windows), alone
+            lambda start, stop: np.average(logits[start:stop], axis=0, weights=sizes[start:stop]), len(passages), alone
         )
 
 

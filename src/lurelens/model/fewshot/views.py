@@ -8,11 +8,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from lurelens.model.onnx import open_session
-from lurelens.model.windows import Subwords
+from lurelens.model.subwords import Subwords
 
 NGRAM_SIZES = (3, 4, 5)
 PASSAGE_CHARACTERS = 600
-WINDOW_TOKENS = 192  # most passages fit in one
+PASSAGE_TOKENS = 192  # a longer passage is read in parts
 
 
 class View(Protocol):
@@ -78,7 +78,7 @@ class EncoderView:
         bounds = passage_bounds(sentences)
         for start, stop in pairwise(bounds):
             tokens = self._subwords.encode(sentences[start:stop])
-            states = np.concatenate([self._states(window) for window in tokens.windows(WINDOW_TOKENS)])
+            states = np.concatenate([self._states(passage) for passage in tokens.passages(PASSAGE_TOKENS)])
             sums[start:stop] = [part.sum(0) for part in np.split(states, tokens.bounds[1:-1])]
         return sums
 

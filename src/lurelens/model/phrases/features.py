@@ -58,24 +58,42 @@ class Features(NamedTuple):
 
 
 def extract(sentences: Sequence[str]) -> Features:
+    text = _mask(sentences)
+    stems = _stems(text)
+    spelling = text.encode(errors="replace").translate(_DIGITS)
+    return Features(
+        words=_word_buckets(stems),
+        word_starts=(stems == _SENTENCE_MARK).nonzero()[0],
+        runs=_run_buckets(spelling),
+        line_ends=np.frombuffer(spelling, np.uint8) == ord("\n"),
+    )
+
+
+def _mask(sentences: Sequence[str]) -> str:
+    """One text, with a line break before each sentence and a sign in place of each address and URL."""
     text = "\n" + "\n".join([_ADDRESS.sub("@", line) if "@" in line else line for line in sentences])
     if "://" in text or "www." in text:
         text = _URL.sub("§", text.replace("https://", "://").replace("http://", "://"))
-    spelt = text.encode(errors="replace").translate(_DIGITS)
-    eight_bytes = np.ndarray(len(spelt), "<u8", spelt + b"\n" * 7, strides=(1,))
-    runs = (eight_bytes * _RUN_MIX >> _RUN_SHIFT).view(np.int64)
+    return text
 
-    # Eight bytes of a word are its stem, and its number.
-    tokens = fold(text).encode(errors="replace").translate(_WORD_BYTES).replace(b"\n", b" | ").split()
-    stems = np.array(tokens, "S8").view("<u8")
-    words = np.empty((2, len(stems)), np.uint64)
-    np.multiply(stems, _WORD_MIX, out=words[0])
-    words[1, 0] = 0
-    np.multiply((words[0, :-1] >> np.uint64(7)) + words[0, 1:], _PAIR_MIX, out=words[1, 1:])
-    words >>= _WORD_SHIFT
-    return Features(
-        words.view(np.int64), (stems == _SENTENCE_MARK).nonzero()[0], runs, np.frombuffer(spelt, np.uint8) == 10
-    )
+
+def _stems(text: str) -> np.ndarray:
+    """The first eight bytes of each word, read as one number, with a mark before each sentence."""
+    words = fold(text).encode(errors="replace").translate(_WORD_BYTES).replace(b"\n", b" | ").split()
+    return np.array(words, "S8").view("<u8")
+
+
+def _word_buckets(stems: np.ndarray) -> np.ndarray:
+    hashes = np.zeros((2, len(stems)), np.uint64)
+    words, pairs = hashes
+    words[:] = stems * _WORD_MIX
+    pairs[1:] = ((words[:-1] >> np.uint64(7)) + words[1:]) * _PAIR_MIX  # the shift makes their order count
+    return (hashes >> _WORD_SHIFT).view(np.int64)
+
+
+def _run_buckets(spelling: bytes) -> np.ndarray:
+    eight_bytes_from_each = np.ndarray(len(spelling), "<u8", spelling + b"\n" * 7, strides=(1,))
+    return (eight_bytes_from_each * _RUN_MIX >> _RUN_SHIFT).view(np.int64)
 
 
 def extract_mail(sentences: Sequence[str]) -> Features:

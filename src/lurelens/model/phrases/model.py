@@ -1,6 +1,6 @@
 """The phrase model, which the bundled model uses: linear scores over hashed phrases.
 
-One set of weights judges the whole mail, a second its worst stretch (so that filler cannot drown a lure), a third
+One set of weights judges the whole mail, a second its worst passage (so that filler cannot drown a lure), a third
 selects the lure sentence, and a small table names the category.
 """
 
@@ -13,21 +13,20 @@ import numpy as np
 from lurelens.model.folder import Folder
 from lurelens.model.judgement import Judgement
 from lurelens.model.phrases.features import Features, extract, extract_mail
+from lurelens.model.phrases.shapes import SHAPES, sentence_shapes
 
 WEIGHTS_FILE = "weights.npy"  # int16 [buckets, 4], columns as below
 CATEGORIES_FILE = "categories.npy"  # int16 [fewer buckets, categories]
-WHOLE, RARITY, STRETCH, LURE = range(4)
+WHOLE, RARITY, PASSAGE, LURE = range(4)
 
-STRETCH_SENTENCES = np.array([[2], [4], [8], [16], [32]])
-# Text that a stretch leaves out counts for nothing only when there is this much of it; a footer is not filler.
+PASSAGE_SENTENCES = np.array([[2], [4], [8], [16], [32]])
+# Text that a passage leaves out counts for nothing only when there is this much of it; a footer is not filler.
 PAGE_WORDS = 400
 SHORT_CUT_PENALTY = 1.0
 LENGTH_FLOOR = 2.0  # added to a squared length, so that a few rare words are not blown up to a verdict
 BRIEF_LENGTH = 10.0  # the squared length of about five words
 SURE_CATEGORY = 0.6
 CLEARLY_HONEST = -1.0  # below this score no category is worked out
-SHAPES = 11
-SUBJECT_WORDS = 20
 
 
 @dataclass(frozen=True)
@@ -36,38 +35,13 @@ class Parameters:
 
     scales: list[float]  # of the weights' columns
     whole_bias: float
-    stretch_bias: float
+    stretch_bias: float  # of the passage score; the name is that of stored folders
     lure_shape: list[float]  # the weights of `sentence_shapes`
     lure_drive: float  # how much a sentence's own push toward phishing adds to its rank
     categories: list[str]
     category_scale: float
     category_bias: list[float]
     brevity: float  # a few words seldom prove anything: this is taken off their score, fading with length
-
-
-def sentence_shapes(features: Features, lengths: np.ndarray) -> np.ndarray:
-    """[sentences, SHAPES]: what place, length and an echo of the subject say about being the lure."""
-    place = np.arange(len(lengths))
-    is_first = place == 0
-    is_full = lengths > 8
-    size = np.log(lengths)
-    words = features.words[0]
-    subject = words[1 : min(lengths[0], SUBJECT_WORDS), None]
-    echoes = np.add.reduceat((words == subject).any(0), features.word_starts, dtype=float)
-    shapes = (
-        is_first,
-        is_first * size,
-        1 / (1 + place),
-        np.log1p(place) / 3,
-        place / len(place),
-        size,
-        lengths <= 3,
-        lengths <= 6,
-        lengths > 40,
-        is_full / np.maximum(1, is_full.cumsum() - is_full[0]),
-        np.minimum(1, echoes / lengths[0]) * ~is_first,
-    )
-    return np.array(shapes).T
 
 
 class PhraseModel:
@@ -87,7 +61,7 @@ class PhraseModel:
         features = extract(distinct)
         lengths = features.sentence_lengths()
         by_words = self._sum_by_sentence(features.words, features.word_starts)
-        logit = max(self._whole_score(features), self._stretch_score(features, lengths, by_words))
+        logit = max(self._whole_score(features), self._passage_score(features, lengths, by_words))
         weights = self._lure_weights(features, lengths, by_words)
         if len(distinct) < len(mail):
             places = {sentence: place for place, sentence in enumerate(distinct)}
@@ -95,10 +69,10 @@ class PhraseModel:
         return Judgement(logit, weights, self._category(features) if logit > CLEARLY_HONEST else None)
 
     def scores(self, mail: Sequence[str]) -> tuple[float, float]:
-        """Of the whole mail and of its worst stretch; the higher is the mail's."""
+        """Of the whole mail and of its worst passage; the higher is the mail's."""
         features = extract_mail(mail)
         by_words = self._sum_by_sentence(features.words, features.word_starts)
-        return self._whole_score(features), self._stretch_score(features, features.sentence_lengths(), by_words)
+        return self._whole_score(features), self._passage_score(features, features.sentence_lengths(), by_words)
 
     def _fetch(self, buckets: np.ndarray) -> np.ndarray:
         return self._rows.take(buckets).view(np.int16).reshape(*buckets.shape, 4)
@@ -119,17 +93,15 @@ class PhraseModel:
         columns = np.add(rows[0], rows[1], dtype=np.int32).T.copy()
         return np.add.reduceat(columns, starts, 1, np.int32).T * self._scales
 
-    def _stretch_score(self, features: Features, lengths: np.ndarray, by_words: np.ndarray) -> float:
-        """The highest score of the first sentence, usually the subject, with any stretch of the rest."""
+    def _passage_score(self, features: Features, lengths: np.ndarray, by_words: np.ndarray) -> float:
+        """The highest score of the first sentence, usually the subject, with any passage of the rest."""
         words = features.words.shape[1]
         if words < 0.75 * PAGE_WORDS:
             return -np.inf
         sums = by_words + self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
-        running = np.array((sums[:, STRETCH], sums[:, RARITY], lengths)).cumsum(1)
-        ends = np.minimum(np.arange(len(lengths)) + STRETCH_SENTENCES, len(lengths) - 1)
-        total, mass, kept = running[:, ends] - (running - running[:, :1])[:, None]
-        penalty = SHORT_CUT_PENALTY * np.maximum(0, 1 - (words - kept) / PAGE_WORDS)
-        return float((total / np.sqrt(mass + LENGTH_FLOOR) - penalty).max()) + self.parameters.stretch_bias
+        score, mass, kept_words = map(_sum_over_passages, (sums[:, PASSAGE], sums[:, RARITY], lengths))
+        penalty = SHORT_CUT_PENALTY * np.maximum(0, 1 - (words - kept_words) / PAGE_WORDS)
+        return float((score / np.sqrt(mass + LENGTH_FLOOR) - penalty).max()) + self.parameters.stretch_bias
 
     def _lure_weights(self, features: Features, lengths: np.ndarray, by_words: np.ndarray) -> np.ndarray:
         drive = by_words[:, WHOLE] / np.sqrt(by_words[:, RARITY] + LENGTH_FLOOR)
@@ -149,6 +121,13 @@ class PhraseModel:
 
     def files(self) -> dict[str, bytes]:
         return {WEIGHTS_FILE: _to_npy(self.weights), CATEGORIES_FILE: _to_npy(self.category_weights)}
+
+
+def _sum_over_passages(values: np.ndarray) -> np.ndarray:
+    """[passage lengths, sentences]: the first sentence's value, plus those of the passage after each sentence."""
+    running = values.cumsum()
+    ends = np.minimum(np.arange(len(values)) + PASSAGE_SENTENCES, len(values) - 1)
+    return values[0] + running[ends] - running
 
 
 def category_buckets(features: Features, buckets: int) -> np.ndarray:

@@ -11,11 +11,12 @@ from lurelens.model.judgement import Judgement
 from lurelens.model.onnx import open_session
 from lurelens.model.selector.lure_prior import lure_prior
 from lurelens.model.selector.words import WordTokeniser
+from lurelens.model.subwords import TOKENISER_FILE, Subwords
 
 ENCODER_FILE = "encoder.onnx"
 HEAD_FILE = "head.onnx"
 VOCABULARY_FILE = "vocabulary.txt"
-TOKENISER_FILE = "tokenizer.json"
+
 
 # Matrix products of one row take another code path, whose last digits differ. With this mail added to every batch,
 # a mail gets the very same numbers alone as in company.
@@ -42,9 +43,7 @@ class SelectorModel:
         if VOCABULARY_FILE in folder.settings.files:
             self._tokeniser = WordTokeniser(folder.read(VOCABULARY_FILE).decode().split("\n"))
         else:
-            from lurelens.model.subwords import SubwordTokeniser
-
-            self._tokeniser = SubwordTokeniser(folder.read(TOKENISER_FILE).decode())
+            self._tokeniser = Subwords(folder.read(TOKENISER_FILE).decode())
 
     def judge(self, mails: Sequence[Sequence[str]]) -> list[Judgement]:
         mails = [*mails, _COMPANION]

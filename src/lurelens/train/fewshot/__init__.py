@@ -1,4 +1,1 @@
-"""Classifiers from a handful of labelled mails. Importing this package does not import PyTorch."""
-
-BEST_METHOD = "blend"
-METHODS = (BEST_METHOD, "tfidf-minilm", "duallm", "head", "finetune", "warp", "distill")
+"""Classifiers from a handful of labelled mails."""

@@ -3,18 +3,18 @@
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModelForSeq2SeqLM
 
-from lurelens.model.windows import Subwords
-from lurelens.train.fewshot.network import Head, Network, Shot
+from lurelens.model.subwords import Subwords
+from lurelens.train.fewshot.encoder import pad
+from lurelens.train.fewshot.network import Classifier, ClassifierInput, LinearHead
 from lurelens.train.fewshot.options import FewShotOptions
-from lurelens.train.fewshot.pretrained import load_pretrained, pad
+from lurelens.train.pretrained import load_pretrained
 
 LABEL_SHARE = 0.5  # the paper's α
 IGNORED = -100  # Transformers' mark for a padded target
 
 
-class Distill(Network):
+class Distill(Classifier):
     default_encoder = "google/flan-t5-small"
     learning_rate = 3e-4
     uses_rationales = True
@@ -27,9 +27,9 @@ class Distill(Network):
 
     def __init__(self, classes: list[str], options: FewShotOptions) -> None:
         super().__init__(classes, options)
-        self.model, tokenizer = load_pretrained(self.encoder_name, AutoModelForSeq2SeqLM, attn_implementation="eager")
+        self.model, tokenizer = load_pretrained(self.encoder_name, "AutoModelForSeq2SeqLM", attn_implementation="eager")
         self.subwords = Subwords(tokenizer.backend_tokenizer.to_str())
-        self.head = Head(len(classes), len(classes))
+        self.head = LinearHead(len(classes), len(classes))
         self.register_buffer("predict_prefix", self.encode(["predict:"]))
         self.register_buffer("explain_prefix", self.encode(["explain:"]))
         self.register_buffer("end", torch.tensor([tokenizer.eos_token_id]))
@@ -43,10 +43,10 @@ class Distill(Network):
         """How likely the decoder is to write each label."""
         return torch.stack([self._label_likelihoods(mail) for mail in mails])
 
-    def loss(self, shots: list[Shot]) -> Tensor:
-        loss = self._writing_loss(self.predict_prefix, shots, self.label_texts[[shot.label for shot in shots]])
-        if explained := [shot for shot in shots if len(shot.rationale)]:
-            rationales = self._as_targets([shot.rationale for shot in explained])
+    def loss(self, inputs: list[ClassifierInput]) -> Tensor:
+        loss = self._writing_loss(self.predict_prefix, inputs, self.label_texts[[one.label for one in inputs]])
+        if explained := [one for one in inputs if len(one.rationale)]:
+            rationales = self._as_targets([one.rationale for one in explained])
             return LABEL_SHARE * loss + (1 - LABEL_SHARE) * self._writing_loss(
                 self.explain_prefix, explained, rationales
             )
@@ -55,8 +55,8 @@ class Distill(Network):
     def _as_targets(self, texts: list[Tensor]) -> Tensor:
         return pad_sequence([torch.cat([text, self.end]) for text in texts], batch_first=True, padding_value=IGNORED)
 
-    def _writing_loss(self, prefix: Tensor, shots: list[Shot], targets: Tensor) -> Tensor:
-        ids, mask = pad([torch.cat([prefix, shot.mail, self.end]) for shot in shots])
+    def _writing_loss(self, prefix: Tensor, inputs: list[ClassifierInput], targets: Tensor) -> Tensor:
+        ids, mask = pad([torch.cat([prefix, one.mail, self.end]) for one in inputs])
         return self.model(input_ids=ids, attention_mask=mask, labels=targets, use_cache=False).loss
 
     def _label_likelihoods(self, mail: Tensor) -> Tensor:

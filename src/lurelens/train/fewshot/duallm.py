@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
 from lurelens.train.fewshot.head import HeadOnly
-from lurelens.train.fewshot.network import RATIONALE_TOKENS, Shot
+from lurelens.train.fewshot.network import RATIONALE_TOKENS, ClassifierInput
 from lurelens.train.fewshot.options import FewShotOptions
 
 
@@ -19,7 +19,7 @@ class DualLM(HeadOnly):
         # Random vectors read as gibberish and cost accuracy; the encoder is used to masks.
         masks = self.encoder.embed([self.encoder.tokenizer.mask_token_id] * options.perturbations)
         self.perturbations = nn.Parameter(masks.clone())
-        self._targets: dict[Shot, Tensor] = {}  # each rationale's pooled states when it was last shown
+        self._targets: dict[ClassifierInput, Tensor] = {}  # each rationale's pooled states when it was last shown
 
     def states(self, mails: list[Tensor]) -> Tensor:
         return self.encoder([[self.encoder.embed(mail), self.perturbations] for mail in mails])
@@ -27,28 +27,28 @@ class DualLM(HeadOnly):
     def features(self, mails: list[Tensor]) -> Tensor:
         return self.states(mails)[:, 0]
 
-    def guided_states(self, shots: list[Shot]) -> Tensor:
+    def guided_states(self, inputs: list[ClassifierInput]) -> Tensor:
         """Eq. 2: [cls], rationale, mail, perturbations, [sep]."""
-        return self.states([torch.cat([shot.rationale, shot.mail]) for shot in shots])
+        return self.states([torch.cat([one.rationale, one.mail]) for one in inputs])
 
-    def head_inputs(self, shots: list[Shot]) -> Tensor:
-        return super().head_inputs(shots) if self.options.rationale_dropout else self.guided_states(shots)[:, 0]
+    def head_inputs(self, inputs: list[ClassifierInput]) -> Tensor:
+        return super().head_inputs(inputs) if self.options.rationale_dropout else self.guided_states(inputs)[:, 0]
 
-    def loss(self, shots: list[Shot]) -> Tensor:
+    def loss(self, inputs: list[ClassifierInput]) -> Tensor:
         """Eq. 3 plus λ times Eq. 4.
 
         A rationale names the label, and no mail comes with one at scan time. With `rationale_dropout`, some steps hide
         it, and pull the bare mail's [cls] towards the rationale as it was last seen.
         """
         if torch.rand(()) < self.options.rationale_dropout:
-            states, targets = self.states([shot.mail for shot in shots]), self._targets
+            states, targets = self.states([one.mail for one in inputs]), self._targets
         else:
-            states = self.guided_states(shots)
+            states = self.guided_states(inputs)
             targets = {
-                shot: row[1 : 1 + len(shot.rationale)].amax(0)
-                for shot, row in zip(shots, states, strict=True)
-                if len(shot.rationale)
+                one: row[1 : 1 + len(one.rationale)].amax(0)
+                for one, row in zip(inputs, states, strict=True)
+                if len(one.rationale)
             }
-            self._targets |= {shot: target.detach() for shot, target in targets.items()}
-        gaps = [mse_loss(row[0], targets[shot]) for shot, row in zip(shots, states, strict=True) if shot in targets]
-        return self.label_loss(states[:, 0], shots) + self.options.alignment * sum(gaps) / len(shots)
+            self._targets |= {one: target.detach() for one, target in targets.items()}
+        gaps = [mse_loss(row[0], targets[one]) for one, row in zip(inputs, states, strict=True) if one in targets]
+        return self.label_loss(states[:, 0], inputs) + self.options.alignment * sum(gaps) / len(inputs)

@@ -2,19 +2,19 @@
 
 from torch import Tensor
 
-from lurelens.train.fewshot.network import Head, Network
+from lurelens.train.fewshot.encoder import FrozenEncoder
+from lurelens.train.fewshot.network import Classifier, LinearHead
 from lurelens.train.fewshot.options import FewShotOptions
-from lurelens.train.fewshot.pretrained import Encoder
 
 
-class HeadOnly(Network):
+class HeadOnly(Classifier):
     default_epochs = 0  # the head is solved for, not stepped towards
 
     def __init__(self, classes: list[str], options: FewShotOptions, extra_tokens: int = 0) -> None:
         super().__init__(classes, options)
-        self.encoder = Encoder(self.encoder_name, options.max_tokens + extra_tokens)
+        self.encoder = FrozenEncoder(self.encoder_name, options.max_tokens + extra_tokens)
         self.subwords = self.encoder.subwords
-        self.head = Head(self.encoder.model.config.hidden_size, len(classes))
+        self.head = LinearHead(self.encoder.model.config.hidden_size, len(classes))
 
     def features(self, mails: list[Tensor]) -> Tensor:
         return self.encoder([[self.encoder.embed(mail)] for mail in mails])[:, 0]

@@ -1,15 +1,13 @@
 """Answers from a Hugging Face chat model on this machine."""
 
-from transformers import AutoModelForCausalLM
-
 from lurelens.errors import LurelensError
 from lurelens.train.fewshot.options import RationaleSource
-from lurelens.train.fewshot.pretrained import best_device, load_pretrained
+from lurelens.train.pretrained import best_device, load_pretrained
 
 
 class LocalWriter:
     def __init__(self, source: RationaleSource) -> None:
-        model, self._tokenizer = load_pretrained(str(source.model), AutoModelForCausalLM)
+        model, self._tokenizer = load_pretrained(str(source.model), "AutoModelForCausalLM")
         if not self._tokenizer.chat_template:
             raise LurelensError(f"{source.model!r} is not a chat model: choose an instruction-tuned one")
         self._model = model.to(best_device())

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from lurelens.model.windows import Subwords
+from lurelens.model.subwords import Subwords
 from lurelens.train.fewshot.options import FewShotOptions
 from lurelens.train.fewshot.readout import fit_readout, spread
 
@@ -18,17 +18,17 @@ BATCH = 4
 
 
 @dataclass(eq=False)
-class Shot:
+class ClassifierInput:
     mail: Tensor  # token ids, without special ones
     rationale: Tensor  # empty when there is none
     label: int
 
 
-def batches(shots: list[Shot]) -> list[list[Shot]]:
-    return [shots[start : start + BATCH] for start in range(0, len(shots), BATCH)]
+def batches(inputs: list[ClassifierInput]) -> list[list[ClassifierInput]]:
+    return [inputs[start : start + BATCH] for start in range(0, len(inputs), BATCH)]
 
 
-class Head(nn.Module):
+class LinearHead(nn.Module):
     """A linear layer on centred, scaled features: an encoder's states differ little from one mail to the next."""
 
     centre: Tensor
@@ -53,7 +53,7 @@ class Head(nn.Module):
         self.linear.bias.copy_(torch.from_numpy(bias))
 
 
-class Network(nn.Module):
+class Classifier(nn.Module):
     default_encoder: ClassVar[str] = "distilbert/distilbert-base-uncased"
     default_epochs: ClassVar[int] = 10
     learning_rate: ClassVar[float] = 1e-3
@@ -61,7 +61,7 @@ class Network(nn.Module):
     settings: ClassVar[tuple[str, ...]] = ("max_tokens",)  # the options that the card records
 
     subwords: Subwords
-    head: Head
+    head: LinearHead
 
     def __init__(self, classes: list[str], options: FewShotOptions) -> None:
         super().__init__()
@@ -74,22 +74,22 @@ class Network(nn.Module):
         raise NotImplementedError
 
     def forward(self, ids: Tensor) -> Tensor:
-        """The class logits of one window. This is the exported graph."""
+        """The class logits of one passage. This is the exported graph."""
         return self.head(self.features([ids]))[0]
 
-    def loss(self, shots: list[Shot]) -> Tensor:
-        return self.label_loss(self.features([shot.mail for shot in shots]), shots)
+    def loss(self, inputs: list[ClassifierInput]) -> Tensor:
+        return self.label_loss(self.features([one.mail for one in inputs]), inputs)
 
-    def label_loss(self, features: Tensor, shots: list[Shot]) -> Tensor:
-        labels = torch.tensor([shot.label for shot in shots], device=features.device)
+    def label_loss(self, features: Tensor, inputs: list[ClassifierInput]) -> Tensor:
+        labels = torch.tensor([one.label for one in inputs], device=features.device)
         return cross_entropy(self.head(features), labels)
 
-    def head_inputs(self, shots: list[Shot]) -> Tensor:
-        return self.features([shot.mail for shot in shots])
+    def head_inputs(self, inputs: list[ClassifierInput]) -> Tensor:
+        return self.features([one.mail for one in inputs])
 
     @torch.no_grad()
-    def fit_head(self, shots: list[Shot]) -> None:
-        self.head.fit(torch.cat([self.head_inputs(batch) for batch in batches(shots)]), [shot.label for shot in shots])
+    def fit_head(self, inputs: list[ClassifierInput]) -> None:
+        self.head.fit(torch.cat([self.head_inputs(batch) for batch in batches(inputs)]), [one.label for one in inputs])
 
     def encode(self, sentences: list[str], limit: int | None = None) -> Tensor:
         """The text's opening tokens."""
@@ -98,7 +98,7 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def predict(self, mails: list[list[str]]) -> list[str]:
-        """Each mail's class, from its first window alone."""
+        """Each mail's class, from its first passage alone."""
         return [self.classes[int(self(self.encode(mail)).argmax())] for mail in mails]
 
     def trained_state(self) -> dict[str, Tensor]:

@@ -12,6 +12,7 @@ from lurelens.data.examples import Example
 from lurelens.errors import LurelensError
 from lurelens.progress import track, warn
 from lurelens.train.fewshot.options import RationaleSource
+from lurelens.user_folders import FOLDERS
 
 # The chain-of-thought template of the DualLM paper's Table 1.
 PROMPT = (
@@ -48,7 +49,7 @@ def build_prompt(example: Example, classes: Sequence[str]) -> str:
 
 
 def _generate(prompts: list[str], source: RationaleSource) -> list[str]:
-    cache = source.cache or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lurelens/rationales"
+    cache = source.cache or FOLDERS.user_cache_path / "rationales"
     cache.mkdir(mode=0o700, parents=True, exist_ok=True)
     entries = {
         prompt: cache / hashlib.sha256(orjson.dumps([source.url, source.model, source.max_tokens, prompt])).hexdigest()

@@ -5,14 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from lurelens.data.examples import Example
+from lurelens.data.labels import HARMFUL, HARMLESS
 from lurelens.errors import LurelensError
 from lurelens.progress import warn
 
-HARMFUL_NAMES = frozenset({"phishing", "phish", "spam", "fraud", "scam", "malicious"})
-HARMLESS_NAMES = frozenset({"benign", "ham", "legitimate", "legit", "safe"})
 
-
-def draw_shots(examples: Sequence[Example], shots: int | None, seed: int) -> list[Example]:
+def draw_examples(examples: Sequence[Example], shots: int | None, seed: int) -> list[Example]:
     """`shots` mails of each class, those with a rationale first. A larger draw contains a smaller one of its seed."""
     by_class = defaultdict(list)
     for example in examples:
@@ -27,11 +25,11 @@ def draw_shots(examples: Sequence[Example], shots: int | None, seed: int) -> lis
     return drawn
 
 
-def check_validation(validation: Sequence[Example], shots: Sequence[Example]) -> list[Example]:
+def check_validation(validation: Sequence[Example], drawn: Sequence[Example]) -> list[Example]:
     """The validation mail that is not also trained on."""
-    if unknown := {mail.label for mail in validation} - {shot.label for shot in shots}:
+    if unknown := {mail.label for mail in validation} - {mail.label for mail in drawn}:
         raise LurelensError(f"the validation mail has classes that the training mail lacks: {sorted(unknown)}")
-    trained_on = {tuple(shot.sentences) for shot in shots}
+    trained_on = {tuple(mail.sentences) for mail in drawn}
     held_out = [mail for mail in validation if tuple(mail.sentences) not in trained_on]
     if len(held_out) < len(validation):
         warn(f"left out {len(validation) - len(held_out)} validation mails that are also trained on")
@@ -45,8 +43,8 @@ def choose_harmful(classes: Sequence[str], named: Sequence[str]) -> list[str]:
     spelling = {name.casefold(): name for name in classes}
     if not named:
         # Beside phishing, spam may or may not count as harm: only two classes are ever obvious.
-        if len(classes) == 2 and spelling.keys() & HARMLESS_NAMES:
-            named = list(spelling.keys() & HARMFUL_NAMES)
+        if len(classes) == 2 and spelling.keys() & HARMLESS:
+            named = list(spelling.keys() & HARMFUL)
         if not named:
             raise LurelensError(f"say which classes are harmful, with --harmful once for each. The classes: {listing}")
     harmful = set()

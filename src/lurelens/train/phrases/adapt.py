@@ -13,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lurelens.data.examples import Example
-from lurelens.data.labelled import is_harmful
+from lurelens.data.labels import is_harmful
 from lurelens.errors import LurelensError
+from lurelens.judge.combiner import load_combiner
 from lurelens.model.folder import CARD_FILE, Folder, write_folder
 from lurelens.model.phrases.features import BUCKETS, WORD_BUCKETS, extract, extract_mail
-from lurelens.model.phrases.model import LENGTH_FLOOR, LURE, RARITY, STRETCH, WHOLE, PhraseModel, load
+from lurelens.model.phrases.model import LENGTH_FLOOR, LURE, PASSAGE, RARITY, WHOLE, PhraseModel, load
 from lurelens.signals.findings import find_all
 from lurelens.train.phrases.data import lure_grades
 from lurelens.train.written import written_examples
@@ -57,7 +58,7 @@ class Adapter:
             )
         self.folder = folder
         self.base = load(folder)
-        self.combiner = folder.load_combiner()
+        self.combiner = load_combiner(folder)
         self.seed = seed
         written = written_examples()
         self.unfitted = written[::4]
@@ -88,7 +89,7 @@ class Adapter:
             for features, example in zip(found, examples, strict=True)
         ]
         correction = self._solve(rows) * rarity
-        for column in (WHOLE, STRETCH):
+        for column in (WHOLE, PASSAGE):
             weights[:, column] += correction / scales[column]
         model = self._with(weights)
         if lure_rows := [lure_row for example in examples if (lure_row := self._lure_row(model, example))]:

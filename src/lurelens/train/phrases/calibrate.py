@@ -10,23 +10,14 @@ from scipy.special import expit
 
 from lurelens.data.examples import Example
 from lurelens.judge.combiner import Combiner
+from lurelens.signals.codes import CODES
 from lurelens.signals.findings import find_all
 from lurelens.signals.sender import read_sender
 from lurelens.train.phrases.data import column_of, labels_of
 
-# Each finding's weight in log-odds, as judged before any data. Fitting moves it by at most LEEWAY, since the honest
-# mail with real headers in public collections is old and narrow. A finding that no training mail has keeps it.
-PRIORS = {
-    "sender_invalid": 2.0, "sender_malformed": 2.5, "sender_random": 1.0, "brand_mismatch": 3.5, "brand_claim": 1.5,
-    "display_name_mismatch": 2.0, "free_mail_organisation": 2.0, "lookalike_domain": 3.5, "punycode_domain": 1.0,
-    "reply_to_elsewhere": 1.0, "reply_to_free_mail": 2.5, "sender_agrees": -2.5, "links_leave_sender": 0.5,
-    "sender_unrelated": 2.0, "name_unrelated": 1.0, "link_text_mismatch": 0.5, "link_text_tracked": 0.0,
-    "link_obscured": 1.5, "link_ip_address": 2.0, "link_shortener": 1.0, "link_free_hosting": 2.0, "qr_code": 1.0,
-    "form": 0.5, "password_form": 3.5, "risky_attachment": 3.0, "hidden_text": 0.5, "disguised_text": 2.0,
-    "recipient_in_subject": 1.5, "no_readable_body": 1.0, "auth_fail": 3.0, "auth_pass": -0.5,
-    "cheap_domain": 1.0, "link_names_recipient": 2.5, "link_redirect": 1.5, "brand_unbacked": 1.0,
-    "recipients_hidden": 1.0, "brand_agrees": -2.5,
-}  # fmt: skip
+# Fitting moves a finding's weight from its prior by at most LEEWAY, since the honest mail with real headers in public
+# collections is old and narrow. A finding that no training mail has keeps its prior.
+PRIORS = {name: code.prior for name, code in CODES.items()}
 LEEWAY = 0.5  # as a share of the prior
 PRIOR_STRENGTH = 5.0  # in mails
 
@@ -34,18 +25,18 @@ PRIOR_STRENGTH = 5.0  # in mails
 PHISHING_RATE = 0.01
 TEXT_ONLY_RATE = 0.03  # of `phishing`, when there is only text to go on
 SUSPICIOUS_RATE = 0.075
-STRETCH_RATE = 0.03  # the part of it spent on finding lures in filler
+PASSAGE_RATE = 0.03  # the part of it spent on finding lures in filler
 EARLIEST_YEAR = 2015
 LARGEST_SOURCE = 100  # in these rates no source counts for more mails
 
 
 class Calibration(NamedTuple):
     combiner: Combiner
-    stretch_shift: float  # to add to the stretch bias
+    passage_shift: float  # to add to the passage bias
     scores: np.ndarray  # of the examples
 
 
-def calibrate(examples: Sequence[Example], whole: np.ndarray, stretch: np.ndarray) -> Calibration:
+def calibrate(examples: Sequence[Example], whole: np.ndarray, passage: np.ndarray) -> Calibration:
     labels = labels_of(examples)
     sources = list(zip(column_of(examples, "source"), labels, strict=True))
     sizes = Counter(sources)
@@ -78,15 +69,15 @@ def calibrate(examples: Sequence[Example], whole: np.ndarray, stretch: np.ndarra
     def threshold(values: np.ndarray, rate: float) -> float:
         return float(np.quantile(values[honest], 1 - rate, weights=weights[honest], method="inverted_cdf"))
 
-    suspicious = threshold(logits(whole), SUSPICIOUS_RATE - STRETCH_RATE)
-    by_stretch = np.where(logits(whole) < suspicious, logits(stretch), -np.inf)
-    shift = float(np.clip((suspicious - threshold(by_stretch, STRETCH_RATE)) / slope, -1.0, 0.25))
-    final = logits(np.maximum(whole, stretch + shift))
+    suspicious = threshold(logits(whole), SUSPICIOUS_RATE - PASSAGE_RATE)
+    by_passage = np.where(logits(whole) < suspicious, logits(passage), -np.inf)
+    shift = float(np.clip((suspicious - threshold(by_passage, PASSAGE_RATE)) / slope, -1.0, 0.25))
+    final = logits(np.maximum(whole, passage + shift))
     # Where held-out mail is easy, the rates alone would flag mail that is more likely honest than not.
     suspicious = max(suspicious, -0.5)
     phishing = max(threshold(final, PHISHING_RATE), suspicious, 1.0)
     text_only = np.clip(
-        threshold(slope * np.maximum(whole, stretch + shift) + bias, TEXT_ONLY_RATE), max(suspicious, 0.5), phishing
+        threshold(slope * np.maximum(whole, passage + shift) + bias, TEXT_ONLY_RATE), max(suspicious, 0.5), phishing
     )
     levels = {"suspicious": suspicious, "phishing": phishing, "text_only": text_only}
     thresholds = {name: round(float(expit(level)), 4) for name, level in levels.items()}

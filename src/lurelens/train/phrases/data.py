@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from lurelens.data.examples import Example
-from lurelens.data.labelled import is_harmful
+from lurelens.data.labels import is_harmful
 from lurelens.data.lures import Lures, is_hit
 from lurelens.train.written import SOURCE as WRITTEN
 

@@ -11,14 +11,8 @@ from sklearn.svm import LinearSVC
 
 from lurelens.data.examples import Example
 from lurelens.model.phrases.features import BUCKETS, WORD_BUCKETS, extract, extract_mail
-from lurelens.model.phrases.model import (
-    LENGTH_FLOOR,
-    SHAPES,
-    Parameters,
-    PhraseModel,
-    category_buckets,
-    sentence_shapes,
-)
+from lurelens.model.phrases.model import LENGTH_FLOOR, Parameters, PhraseModel, category_buckets
+from lurelens.model.phrases.shapes import SHAPES, sentence_shapes
 from lurelens.train.phrases.data import balance, labels_of, lure_grades
 from lurelens.train.written import SOURCE as WRITTEN
 
@@ -59,15 +53,15 @@ class Fitter:
         self.labels = labels_of(examples)
         mails = [list(dict.fromkeys(example.sentences))[:SENTENCES] for example in examples]
         self.wholes = to_matrix(extract(mail).distinct() for mail in mails)
-        # A stretch of honest mail is honest. Of phishing, only the opening is likely to hold the lure.
+        # A passage of honest mail is honest. Of phishing, only the opening is likely to hold the lure.
         generator = np.random.default_rng(seed)
-        stretches = [(row, mail[:16]) for row, mail in enumerate(mails)] + [
+        passages = [(row, mail[:16]) for row, mail in enumerate(mails)] + [
             (row, mail[:1] + mail[start : start + generator.integers(3, 9)])
             for row, mail in enumerate(mails)
             if not self.labels[row] and len(mail) > 12 and (start := generator.integers(1, len(mail) - 2))
         ]
-        self.stretch_rows = np.array([row for row, _ in stretches])
-        self.stretches = to_matrix(extract(stretch).counted() for _, stretch in stretches)
+        self.passage_rows = np.array([row for row, _ in passages])
+        self.passages = to_matrix(extract(passage).counted() for _, passage in passages)
 
     def fit(self, chosen: np.ndarray) -> PhraseModel:
         examples = [example for example, is_chosen in zip(self.examples, chosen, strict=True) if is_chosen]
@@ -82,21 +76,21 @@ class Fitter:
         whole, whole_bias = self._fit_margin(
             wholes, wholes.power(2) @ rarity**2, rarity, self.labels[chosen], weights[chosen]
         )
-        rows = self.stretch_rows[chosen[self.stretch_rows]]
-        stretches = self.stretches[chosen[self.stretch_rows]]
-        stretch, stretch_bias = self._fit_margin(
-            stretches, stretches @ rarity**2, rarity, self.labels[rows], weights[rows]
+        rows = self.passage_rows[chosen[self.passage_rows]]
+        passages = self.passages[chosen[self.passage_rows]]
+        passage, passage_bias = self._fit_margin(
+            passages, passages @ rarity**2, rarity, self.labels[rows], weights[rows]
         )
         lure, lure_shape = self._fit_lures(examples)
         categories, category_weights, category_bias = _fit_categories(examples)
         columns, scales = zip(
-            *map(quantise, (whole, rarity**2, stretch, lure * (mails_with >= LEAST_MAILS))), strict=True
+            *map(quantise, (whole, rarity**2, passage, lure * (mails_with >= LEAST_MAILS))), strict=True
         )
         category_table, category_scale = quantise(category_weights)
         parameters = Parameters(
             list(scales),
             whole_bias,
-            stretch_bias,
+            passage_bias,
             lure_shape,
             LURE_DRIVE,
             categories,

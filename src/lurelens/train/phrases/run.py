@@ -29,10 +29,10 @@ def train_phrases(
         raise LurelensError(f"this method needs {LEAST_PER_LABEL} mails of each label; for fewer, see `lurelens adapt`")
     examples = with_lures(examples, read_lures(lures) if lures else {}) + (written_examples() if written else [])
     fitter = Fitter(examples, seed)
-    held_out, whole, stretch = score_out_of_fold(fitter)
-    calibration = calibrate(held_out, whole, stretch)
+    held_out, whole, passage = score_out_of_fold(fitter)
+    calibration = calibrate(held_out, whole, passage)
     model = fitter.fit(np.ones(len(examples), bool))
-    parameters = replace(model.parameters, stretch_bias=model.parameters.stretch_bias + calibration.stretch_shift)
+    parameters = replace(model.parameters, stretch_bias=model.parameters.stretch_bias + calibration.passage_shift)
     combiner = asdict(calibration.combiner)
     training = {"seed": seed, "lure labels": sum(bool(example.columns.get("lures")) for example in examples)}
     settings = Settings(
@@ -47,7 +47,7 @@ def train_phrases(
 
 
 def score_out_of_fold(fitter: Fitter) -> tuple[list[Example], np.ndarray, np.ndarray]:
-    """The examples that can be held out, with their whole and stretch scores from a model fitted without their fold."""
+    """The examples that can be held out, with their whole and passage scores from a model fitted without their fold."""
     folds = assign_folds(fitter.examples)
     held_out: list[Example] = []
     scores: list[tuple[float, float]] = []
@@ -56,8 +56,8 @@ def score_out_of_fold(fitter: Fitter) -> tuple[list[Example], np.ndarray, np.nda
         examples = [fitter.examples[row] for row in np.flatnonzero(folds == fold).tolist()]
         held_out += examples
         scores += (model.scores(example.sentences) for example in examples)
-    whole, stretch = np.array(scores).T
-    return held_out, whole, stretch
+    whole, passage = np.array(scores).T
+    return held_out, whole, passage
 
 
 def _card_sections(held_out: Sequence[Example], calibration: Calibration) -> dict[str, str]:

@@ -7,13 +7,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lurelens.errors import LurelensError, needs_extra
-from lurelens.model.selector.model import TOKENISER_FILE, VOCABULARY_FILE
+from lurelens.model.selector.model import VOCABULARY_FILE
 from lurelens.model.selector.words import GAP, MASKS, UNKNOWN, WordTokeniser, pack_windows, sentence_ends
+from lurelens.model.subwords import TOKENISER_FILE, Subwords, pad_rows
+from lurelens.train.pretrained import load_pretrained
 from lurelens.train.selector.segments import segment_max
 
 
-class Encoder(nn.Module):
+class SentenceEncoder(nn.Module):
     width: int
     rate_factor = 1.0  # of the learning rate
 
@@ -30,7 +31,7 @@ class Encoder(nn.Module):
         raise NotImplementedError
 
 
-class E1D(Encoder):
+class E1D(SentenceEncoder):
     """Embedding, dropout, a convolution of width 3, and the maximum over the sentence.
 
     The convolution is linear, so it is applied once per distinct word of a batch and then looked up per token.
@@ -85,35 +86,25 @@ def _pool_with_sparse_gradient(tables: Tensor, windows: Tensor, lengths: Tensor)
     return rows.gather(0, windows.index_select(1, best.flatten()).view(-1, filters)).view(3, -1, filters).sum(0)
 
 
-class Pretrained(Encoder):
+class Pretrained(SentenceEncoder):
     """A transformer, fine-tuned; a sentence's vector is the mean of its tokens' last states."""
 
     rate_factor = 0.025
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        with needs_extra("transformers"):
-            from transformers import AutoModel, AutoTokenizer
-        from lurelens.model.subwords import SubwordTokeniser
-
-        try:
-            self.definition = AutoTokenizer.from_pretrained(name).backend_tokenizer.to_str()
-            self.transformer = AutoModel.from_pretrained(name, attn_implementation="eager", dtype=torch.float32)
-        except (OSError, ValueError) as error:
-            raise LurelensError(f"cannot load the encoder {name!r}: {error}") from error
-        self.tokeniser = SubwordTokeniser(self.definition)
+        self.transformer, tokenizer = load_pretrained(name, attn_implementation="eager")
+        self.tokeniser = Subwords(tokenizer.backend_tokenizer.to_str())
         self.width = self.transformer.config.hidden_size
 
     def tokenise(self, sentences: Sequence[str]) -> list[np.ndarray]:
         return self.tokeniser.rows(sentences)
 
     def collate(self, rows: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
-        from lurelens.model.subwords import pad_rows
-
         return pad_rows(rows)
 
     def files(self) -> dict[str, bytes]:
-        return {TOKENISER_FILE: self.definition.encode()}
+        return {TOKENISER_FILE: self.tokeniser.definition.encode()}
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         if torch.onnx.is_in_onnx_export():

@@ -9,21 +9,22 @@ import numpy as np
 import torch
 
 from lurelens.progress import tell, track
-from lurelens.train.selector.network import Network, Sample
+from lurelens.train.pretrained import best_device
+from lurelens.train.selector.network import SelectorInput, SelectorNetwork
 from lurelens.train.selector.options import Options
 
 WARM_UP = 0.03
 
 
 def fit(
-    network: Network,
-    samples: Sequence[Sample],
+    network: SelectorNetwork,
+    inputs: Sequence[SelectorInput],
     options: Options,
-    validation: Sequence[Sample] = (),
+    validation: Sequence[SelectorInput] = (),
     checkpoint: Path | None = None,
 ) -> None:
     """Train, keeping the best epoch on `validation`; without it, the last."""
-    network.to("cuda" if torch.cuda.is_available() else "cpu")
+    network.to(best_device())
     groups = [
         {"params": network.encoder.parameters(), "factor": network.encoder.rate_factor},
         {"params": network.head.parameters(), "factor": 1.0},
@@ -40,12 +41,12 @@ def fit(
         generator = np.random.default_rng((options.seed, epoch))
         torch.manual_seed(int(generator.integers(2**62)))
         loss = _run_epoch(
-            network, optimiser, [samples[index] for index in generator.permutation(len(samples))], options, epoch
+            network, optimiser, [inputs[index] for index in generator.permutation(len(inputs))], options, epoch
         )
         line = f"epoch {epoch + 1}/{options.epochs}: loss {loss:.4f}"
         if validation:
             logits, _ = network.predict(validation, options.batch_size)
-            accuracy = float(np.mean((logits >= 0) == [sample.label for sample in validation]))
+            accuracy = float(np.mean((logits >= 0) == [mail.label for mail in validation]))
             line += f", validation accuracy {accuracy:.2%}"
             if accuracy >= state["accuracy"]:
                 state.update(accuracy=accuracy, best=copy.deepcopy(network.state_dict()))
@@ -61,16 +62,20 @@ def fit(
 
 
 def _run_epoch(
-    network: Network, optimiser: torch.optim.Optimizer, samples: Sequence[Sample], options: Options, epoch: int
+    network: SelectorNetwork,
+    optimiser: torch.optim.Optimizer,
+    inputs: Sequence[SelectorInput],
+    options: Options,
+    epoch: int,
 ) -> float:
     network.train()
-    starts = range(0, len(samples), options.batch_size)
+    starts = range(0, len(inputs), options.batch_size)
     total = 0.0
     for start in track(starts, f"Epoch {epoch + 1}/{options.epochs}"):
-        done = (epoch + (start + 1) / len(samples)) / options.epochs
+        done = (epoch + (start + 1) / len(inputs)) / options.epochs
         for group in optimiser.param_groups:
             group["lr"] = options.learning_rate * group["factor"] * min(done / WARM_UP, 1.02 - done)
-        for loss in network.head.losses(*network.encode(samples[start : start + options.batch_size])):
+        for loss in network.head.losses(*network.encode(inputs[start : start + options.batch_size])):
             optimiser.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 
 from lurelens.model.selector.model import layout
-from lurelens.train.selector.encoders import Encoder
+from lurelens.train.selector.encoders import SentenceEncoder
 from lurelens.train.selector.segments import Mails
 
 
 @dataclass(slots=True)
-class Sample:
+class SelectorInput:
     rows: list[np.ndarray]  # the ids of each sentence
     label: int
     prior: np.ndarray | None = None  # see model/lure_prior.py
@@ -25,7 +25,7 @@ class Batch(NamedTuple):
     labels: Tensor
 
 
-class Head(nn.Module):
+class SelectorHead(nn.Module):
     """What a method adds to the encoder."""
 
     def losses(self, vectors: Tensor, batch: Batch) -> Iterator[Tensor]:
@@ -42,32 +42,32 @@ class Head(nn.Module):
         return self.infer(vectors, Mails(mail, position, counts, prior))
 
 
-class Network(nn.Module):
-    def __init__(self, encoder: Encoder, head: Head) -> None:
+class SelectorNetwork(nn.Module):
+    def __init__(self, encoder: SentenceEncoder, head: SelectorHead) -> None:
         super().__init__()
         self.encoder = encoder
         self.head = head
 
-    def encode(self, samples: Sequence[Sample]) -> tuple[Tensor, Batch]:
+    def encode(self, inputs: Sequence[SelectorInput]) -> tuple[Tensor, Batch]:
         device = next(self.parameters()).device
 
         def tensors(arrays: dict[str, np.ndarray]) -> dict[str, Tensor]:
             return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
 
-        vectors = self.encoder(**tensors(self.encoder.collate([row for sample in samples for row in sample.rows])))
-        places = layout([len(sample.rows) for sample in samples])
-        if priors := [sample.prior for sample in samples if sample.prior is not None]:
+        vectors = self.encoder(**tensors(self.encoder.collate([row for mail in inputs for row in mail.rows])))
+        places = layout([len(mail.rows) for mail in inputs])
+        if priors := [mail.prior for mail in inputs if mail.prior is not None]:
             places["prior"] = np.concatenate(priors)
         mails = Mails(**tensors(places))
-        return vectors, Batch(mails, torch.tensor([sample.label for sample in samples], device=device))
+        return vectors, Batch(mails, torch.tensor([mail.label for mail in inputs], device=device))
 
     @torch.no_grad()
-    def predict(self, samples: Sequence[Sample], batch_size: int = 64) -> tuple[np.ndarray, list[np.ndarray]]:
+    def predict(self, inputs: Sequence[SelectorInput], batch_size: int = 64) -> tuple[np.ndarray, list[np.ndarray]]:
         """The log-odds of each mail, and the weights of its sentences."""
         self.eval()
         logits, weights = [], []
-        for start in range(0, len(samples), batch_size):
-            vectors, batch = self.encode(samples[start : start + batch_size])
+        for start in range(0, len(inputs), batch_size):
+            vectors, batch = self.encode(inputs[start : start + batch_size])
             logit, weight = self.head.infer(vectors, batch.mails)
             logits.append(logit.cpu().numpy())
             weights += np.split(weight.cpu().numpy(), batch.mails.counts.cumsum(0)[:-1].tolist())

@@ -1,55 +1,36 @@
 """What can be set when training a sentence selector. Importable without PyTorch."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from lurelens.errors import LurelensError
-
-PAPER_METHODS = ("ai2tale", "l2x", "invase", "icvh", "vibi", "aim")
+from lurelens.train.settings import check_settings
 
 
 @dataclass(frozen=True)
 class Options:
     method: str = "ai2tale"
     encoder: str = "e1d"  # or the name or folder of a Hugging Face encoder
-    seed: int = 0
-    epochs: int = 0  # 0: enough for the size of the data
-    batch_size: int = 64
-    learning_rate: float = 2e-3
-    form: str = "normalised"  # or "printed": Eq. 8 and 9 to the letter
-    bottleneck: float = 0.001  # λ; at 0.01 the selector often shuts every sentence off on a few thousand mails
-    sigma: float = 0.3
-    temperature: float = 0.5
+    seed: NonNegativeInt = 0
+    epochs: NonNegativeInt = 0  # 0: enough for the size of the data
+    batch_size: PositiveInt = 64
+    learning_rate: PositiveFloat = 2e-3
+    form: Literal["normalised", "printed"] = "normalised"  # "printed" is Eq. 8 and 9 to the letter
+    bottleneck: NonNegativeFloat = 0.001  # λ; at 0.01 the selector often shuts every sentence off
+    sigma: PositiveFloat = 0.3
+    temperature: PositiveFloat = 0.5
     random_mask: bool = True
     lure_prior: bool = False  # steer the selector to early, full, persuasive sentences
-    word_dropout: float = 0.15
-    sentences: int = 100  # per mail, in training only
+    word_dropout: Annotated[float, Field(ge=0, lt=1)] = 0.15
+    sentences: PositiveInt = 100  # per mail, in training only
 
     def __post_init__(self) -> None:
-        if self.method not in PAPER_METHODS:
-            raise LurelensError(f"unknown method {self.method!r}: choose from {', '.join(PAPER_METHODS)}")
         if self.lure_prior and self.method != "ai2tale":
             raise LurelensError("lure_prior is a setting of the ai2tale method")
-        if self.form not in ("normalised", "printed"):
-            raise LurelensError(f"form is 'normalised' or 'printed', not {self.form!r}")
-        if min(self.batch_size, self.learning_rate, self.sigma, self.temperature, self.sentences) <= 0:
-            raise LurelensError("batch_size, learning_rate, sigma, temperature and sentences must be above 0")
-        if min(self.epochs, self.bottleneck, self.seed) < 0 or not 0 <= self.word_dropout < 1:
-            raise LurelensError("epochs, bottleneck and seed must not be negative, and word_dropout is below 1")
 
-    def with_settings(self, settings: list[str]) -> "Options":
-        """Apply NAME=VALUE strings."""
-        types = {name: type(value) for name, value in asdict(self).items()}
-        changes: dict[str, Any] = {}
-        for setting in settings:
-            name, _, value = setting.partition("=")
-            name = name.replace("-", "_")
-            try:
-                changes[name] = (
-                    {"true": True, "false": False}[value.lower()] if types[name] is bool else types[name](value)
-                )
-            except (KeyError, ValueError):
-                raise LurelensError(
-                    f"cannot set {setting!r}: give NAME=VALUE, with one of {', '.join(types)}"
-                ) from None
-        return replace(self, **changes)
+    def with_settings(self, settings: Mapping[str, object]) -> "Options":
+        types = {field.name: field.type for field in fields(self) if field.name != "method"}
+        return replace(self, **check_settings(settings, types, self.method))

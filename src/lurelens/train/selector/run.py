@@ -10,15 +10,15 @@ from pathlib import Path
 import torch
 
 from lurelens.data.examples import Example, check_both_classes
-from lurelens.data.labelled import is_harmful
+from lurelens.data.labels import is_harmful
 from lurelens.model.folder import Settings, write_folder
 from lurelens.model.selector.lure_prior import lure_prior
 from lurelens.model.selector.words import WordTokeniser
 from lurelens.train.card import write_card
-from lurelens.train.selector.encoders import E1D, Encoder, Pretrained
+from lurelens.train.selector.encoders import E1D, Pretrained, SentenceEncoder
 from lurelens.train.selector.export import export_network
 from lurelens.train.selector.loop import fit
-from lurelens.train.selector.network import Network, Sample
+from lurelens.train.selector.network import SelectorInput, SelectorNetwork
 from lurelens.train.selector.options import Options
 from lurelens.train.selector.vocabulary import build_vocabulary
 
@@ -39,7 +39,7 @@ def train_selector(
 
 def fit_selector(
     examples: Sequence[Example], options: Options, validation: Sequence[Example] = (), checkpoint: Path | None = None
-) -> Network:
+) -> SelectorNetwork:
     check_both_classes(examples)
     options = with_epochs(options, len(examples))
     torch.manual_seed(options.seed)
@@ -47,22 +47,22 @@ def fit_selector(
     encoder = (
         E1D(WordTokeniser(build_vocabulary(examples)), options.word_dropout) if is_e1d else Pretrained(options.encoder)
     )
-    network = Network(
+    network = SelectorNetwork(
         encoder,
         importlib.import_module(f"lurelens.train.selector.methods.{options.method}").Method(encoder.width, options),
     )
-    samples = to_samples(examples, encoder, options)
-    fit(network, samples, options, to_samples(validation, encoder, options), checkpoint)
+    inputs = to_inputs(examples, encoder, options)
+    fit(network, inputs, options, to_inputs(validation, encoder, options), checkpoint)
     return network
 
 
-def to_samples(examples: Sequence[Example], encoder: Encoder, options: Options) -> list[Sample]:
-    samples = []
+def to_inputs(examples: Sequence[Example], encoder: SentenceEncoder, options: Options) -> list[SelectorInput]:
+    inputs = []
     for example in examples:
         sentences = example.sentences[: options.sentences]
         prior = lure_prior(sentences) if options.lure_prior else None
-        samples.append(Sample(encoder.tokenise(sentences), int(is_harmful(example.label)), prior))
-    return samples
+        inputs.append(SelectorInput(encoder.tokenise(sentences), int(is_harmful(example.label)), prior))
+    return inputs
 
 
 def with_epochs(options: Options, mails: int) -> Options:

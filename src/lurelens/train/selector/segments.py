@@ -5,7 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-OPSET = 18
+from lurelens.train.export import OPSET
+
 LOWEST = -1e9
 
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from lurelens.train.selector.network import Batch, Head
+from lurelens.train.selector.network import Batch, SelectorHead
 from lurelens.train.selector.options import Options
 from lurelens.train.selector.segments import Mails
 
@@ -30,7 +30,7 @@ def concrete(logits: Tensor, temperature: float) -> Tensor:
     return ((logits + gumbel(logits) - gumbel(logits)) / temperature).sigmoid()
 
 
-class Selection(Head):
+class Selection(SelectorHead):
     def __init__(self, width: int, options: Options) -> None:
         super().__init__()
         self.options = options

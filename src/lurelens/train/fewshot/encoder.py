@@ -1,35 +1,18 @@
-"""Models from the Hugging Face hub or a folder."""
-
-from typing import Any
+"""A pretrained encoder whose own weights stay as they are."""
 
 import torch
-import transformers
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from lurelens.errors import LurelensError
-from lurelens.model.windows import Subwords
+from lurelens.model.subwords import Subwords
+from lurelens.train.pretrained import load_pretrained
 
 
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-
-
-def load_pretrained(name: str, kind: Any, **settings: Any) -> tuple[Any, Any]:
-    """The model, as the Transformers auto class `kind`, and its tokeniser. No code of the model's own is run."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        model = kind.from_pretrained(name, dtype=torch.float32, trust_remote_code=False, **settings)
-        return model.eval(), transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        raise LurelensError(f"cannot load the model {name!r}: {str(error).splitlines()[0]}") from error
-
-
-class Encoder(nn.Module):
+class FrozenEncoder(nn.Module):
     """A frozen BERT-like model that reads vectors, so that trained ones can stand among the words."""
 
-    def __init__(self, name: str, longest_input: int, kind: Any = transformers.AutoModel) -> None:
+    def __init__(self, name: str, longest_input: int, kind: str = "AutoModel") -> None:
         super().__init__()
         self.model, self.tokenizer = load_pretrained(name, kind)
         self.model.requires_grad_(False)
