@@ -106,7 +106,11 @@ class Scanner:
         is_wrapper = (self._reported and not place) or not (message.plain_sentences or message.content.unread)
         if attached and is_wrapper and not message.content.unread_messages:
             return attached
-        return [_Examined(place, message, tuple(find_all(message, self._trust_auth))), *attached]
+        own = [_Examined(place, message, tuple(find_all(message, self._trust_auth)))]
+        for view in message.views:
+            where = Finding("other_view", f"the text that was judged is in {view.where}")
+            own.append(_Examined(place, view, (where, *find_all(view, self._trust_auth))))
+        return own + attached
 
     def _report(
         self, source: str, message: Message, findings: tuple[Finding, ...], judgement: Judgement | None
@@ -150,6 +154,8 @@ class Scanner:
 def _worst(judged: list[tuple[str, Report]]) -> Report:
     """The worst of a mail and those attached to it, saying which it is."""
     place, report = max(judged, key=lambda entry: entry[1].badness)
+    if not any(place for place, _ in judged):
+        return report if report.flagged else judged[0][1]
     which = f"attached message {place}" if place else "the outer message"
     others = f", the worst of the {len(judged)} that were judged" if len(judged) > 1 else ""
     return replace(

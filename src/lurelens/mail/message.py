@@ -25,6 +25,7 @@ class Content:
 
     bodies: list[str] = field(default_factory=list)  # visible text, one line per block
     links: list[Link] = field(default_factory=list)
+    contacts: list[Link] = field(default_factory=list)  # mailto:, tel: and sms: links
     qr_links: list[Link] = field(default_factory=list)  # those of `links` that are in QR codes
     attachments: list[Attachment] = field(default_factory=list)
     attached: list["Message"] = field(default_factory=list)  # whole messages; their text is never mixed in
@@ -46,6 +47,9 @@ class Message:
     plain_sentences: list[str]  # the same sentences with disguises undone: what models read
     disguises: list[str]  # the kinds that were undone, in words
     content: Content
+    # What some client might show instead, each as a message of its own. One that says nothing new is left out.
+    views: list["Message"] = field(default_factory=list)
+    where: str = ""  # of a view: where its text is, in words that follow "in", such as "the plain-text alternative"
 
     def header(self, name: str) -> str:
         values = self.headers.get(name)

@@ -85,6 +85,11 @@ BY_TOPIC = {
             1.0,
             "The body has under eight words, beside an image or something unread; or all of it is hidden",
         ),
+        Code(
+            "other_view",
+            0.0,
+            "The report is about what only some clients show, since that is the worse. Says where it is",
+        ),
         Code("attached_message", 0.0, "The mail had mail attached. Says which one the report is about"),
     ),
     "Authentication results": (

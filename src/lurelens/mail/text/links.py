@@ -1,10 +1,10 @@
-"""URLs: finding them, reading their host as a browser would, and unwrapping gateways' rewrites. Never fetching."""
+"""URLs: finding them, and reading their host as a browser would. Never fetching."""
 
 import re
-from base64 import urlsafe_b64decode
 from urllib.parse import unquote
 
 from lurelens.mail.message import Link
+from lurelens.mail.text.gateways import unwrap_once
 
 UNWRAP_DEPTH = 5
 
@@ -13,17 +13,6 @@ _BARE_URL = re.compile(r"""(?:[hH][tT][tT][pP][sS]?://|www\.(?=\w))[^\s<>"]+""")
 _HOST = re.compile(r"(?:(?:https?|ftp):[/\\]*|[/\\]{2,})(?:[^/\\?#]*@)?(\[[^\]/]*\]|[^/\\?#:]*)", re.I)
 _IGNORED_IN_URLS = re.compile("[\t\r\n]")
 _ACTIVE_SCHEMES = ("javascript:", "data:", "file:", "vbscript:")
-_QUERY_WRAPPERS = re.compile(
-    r"(?:https?://[\w.-]+\.safelinks\.protection\.(?:outlook\.com|office365\.us)/[^?]*\?(?:[^#]*?&)??url="
-    r"|https?://(?:www\.)?google\.(?:com?\.)?[a-z]{2,3}/url\?(?:[^#]*?&)??(?:q|url)="
-    r"|https?://linkprotect\.cudasvc\.com/url\?(?:[^#]*?&)??a="
-    r"|https?://urldefense\.(?:proofpoint\.)?com/v1/url\?(?:[^#]*?&)??u=)([^&#]+)",
-    re.I,
-)
-_PROOFPOINT_2 = re.compile(r"https?://urldefense\.(?:proofpoint\.)?com/v2/url\?(?:[^#]*?&)??u=([^&#]+)", re.I)
-_PROOFPOINT_3 = re.compile(r"https?://urldefense\.(?:proofpoint\.)?(?:com|us)/v3/__(.+?)__;([\w-]*)", re.I | re.A)
-_RUN_LENGTHS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
-_WRAPPER_HOSTS = re.compile("safelinks|urldefense|google|cudasvc")
 
 
 def host_of(url: str) -> str:
@@ -40,7 +29,7 @@ def make_link(target: str, text: str = "") -> Link | None:
     if not host:
         return Link(url, "", text) if url[:11].lower().startswith(_ACTIVE_SCHEMES) else None
     for _ in range(UNWRAP_DEPTH):
-        inner = _unwrap_once(url) if _WRAPPER_HOSTS.search(host) else ""
+        inner = unwrap_once(url, host)
         if not host_of(inner):
             break
         url, host = inner, host_of(inner)
@@ -53,26 +42,3 @@ def find_links(text: str) -> list[Link]:
         return []
     urls = dict.fromkeys(url.rstrip(".,;:!?)]}'*") for url in _BARE_URL.findall(text))
     return [link for url in urls if (link := make_link(url))]
-
-
-def _unwrap_once(url: str) -> str:
-    if match := _QUERY_WRAPPERS.match(url):
-        return unquote(match[1])
-    if match := _PROOFPOINT_2.match(url):
-        return unquote(match[1].replace("-", "%").replace("_", "/"))
-    if match := _PROOFPOINT_3.match(url):
-        return _restore_proofpoint(re.sub(r"^(\w+:/)(?!/)", r"\1/", match[1]), match[2])
-    return ""
-
-
-def _restore_proofpoint(url: str, encoded: str) -> str:
-    """Version 3 moves special characters to the end, leaving `*` for one and `**X` for a run."""
-    if len(encoded) % 4 == 1:
-        return url
-    removed = iter(urlsafe_b64decode(encoded + "==").decode(errors="replace"))
-
-    def restore(marker: re.Match[str]) -> str:
-        count = _RUN_LENGTHS.index(marker[1]) + 2 if marker[1] else 1
-        return "".join(next(removed, "") for _ in range(count))
-
-    return re.sub(r"\*(?:\*([A-Za-z0-9_-]))?", restore, url)
