@@ -1,4 +1,4 @@
-"""Bounds on one message, set above what real mail has. docs/scanning.md states them."""
+"""Bounds on one message, set above what real mail has. docs/reading.md states them."""
 
 from lurelens.errors import UnreadableError
 
