@@ -65,6 +65,7 @@ def interrupt(path, out, signal_number):
     while not out.with_name(out.name + ".progress").exists():
         assert process.poll() is None
         time.sleep(0.005)
+    assert out.with_name(out.name + ".progress").stat().st_mode & 0o077 == 0
     workers = psutil.Process(process.pid).children()
     process.send_signal(signal_number)
     process.wait()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from service_mail import PHISHING, RECEIPT, hostile
 
-from lurelens import Attachment, Evidence, Report
+from lurelens import Attachment, Evidence, Finding, Report
 from lurelens.render import ecs
 
 PUBLISHED = json.loads(Path(__file__).with_name("ecs_fields.json").read_text())
@@ -59,6 +59,17 @@ def test_benign_mail_gives_away_no_text_and_names_no_threat(scanner):
     line = ecs.line(report)
     assert "threat" not in json.loads(line) and b"Hi Dana" not in line
     assert not any(item.text.encode() in line for item in report.evidence if item.text != report.subject)
+
+
+@pytest.mark.parametrize("verdict", ["benign", "unreadable"])
+def test_only_an_alert_carries_links(verdict):
+    link = "https://shop.example/reset?token=s3cret"
+    findings = (Finding("link_text_mismatch", f"a link leads to {link}"),)
+    line = ecs.line(Report("a", verdict, links=(link,), findings=findings))
+    assert b"s3cret" not in line
+    assert json.loads(line)["related"]["hosts"] == ["shop.example"]
+    assert json.loads(line)["lurelens"]["findings"] == [{"code": "link_text_mismatch"}]
+    assert json.loads(ecs.line(Report("a", "suspicious", links=(link,))))["lurelens"]["links"] == [link]
 
 
 def test_unread_mail_is_a_failure():

@@ -1,6 +1,5 @@
 """An output file that a later run of the same command can continue, losing and repeating nothing."""
 
-import os
 import time
 import zlib
 from collections import Counter
@@ -14,7 +13,9 @@ from typing import BinaryIO
 import orjson
 
 from lurelens.bulk.job import Result
+from lurelens.bulk.output import empty, progress_of
 from lurelens.bulk.units import Unit
+from lurelens.mail.sources.private_files import replace_whole
 from lurelens.progress import tell, warn
 
 SAVE_SECONDS = 1.0
@@ -33,27 +34,25 @@ class _State:
 class ResumableOutput:
     """`FILE.progress` says how much of FILE is final, and for which input. It is removed at the end."""
 
-    def __init__(self, path: Path, command: str) -> None:
+    def __init__(self, stream: BinaryIO, path: Path, command: str) -> None:
         self._path = path
-        self._progress = path.with_name(path.name + ".progress")
+        self._progress = progress_of(path)
         self._state = _State(command)
         self._saved_at = -SAVE_SECONDS
-        self._stream: BinaryIO
+        self._stream = stream
 
     @property
     def counts(self) -> Counter[str]:
         return Counter(self._state.counts)
 
-    def open(self, plan: Callable[[], Iterator[Unit]], header: bytes) -> Iterator[Unit]:
-        """Open the file, and return the units that are still to do."""
+    def start(self, plan: Callable[[], Iterator[Unit]], header: bytes) -> Iterator[Unit]:
+        """Cut the file to what is final, and return the units that are still to do."""
         if units := self._continue(plan):
-            self._stream = self._path.open("r+b")
             self._stream.truncate(self._state.written)
             self._stream.seek(self._state.written)
             tell(f"resuming after {self.counts.total():,} messages")
             return units
-        self._progress.unlink(missing_ok=True)
-        self._stream = self._path.open("wb")
+        empty(self._stream, self._path)
         self.write(header)
         return plan()
 
@@ -75,9 +74,9 @@ class ResumableOutput:
 
     def _output_digest(self, size: int) -> int:
         digest = 0
-        with self._path.open("rb") as stream:
-            while chunk := stream.read(min(1 << 20, size - stream.tell())):
-                digest = zlib.crc32(chunk, digest)
+        self._stream.seek(0)  # opening the file again, and closing it, would give up its lock
+        while chunk := self._stream.read(min(1 << 20, size - self._stream.tell())):
+            digest = zlib.crc32(chunk, digest)
         return digest
 
     def write(self, output: bytes) -> None:
@@ -93,13 +92,11 @@ class ResumableOutput:
         state.counts = dict(self.counts + result.counts)
         if time.monotonic() - self._saved_at >= SAVE_SECONDS:
             self._stream.flush()
-            draft = self._progress.with_suffix(".part")
-            draft.write_bytes(orjson.dumps(state))
-            os.replace(draft, self._progress)
+            replace_whole(self._progress, orjson.dumps(state))
             self._saved_at = time.monotonic()
 
     def finish(self) -> None:
-        self._stream.close()
+        self._stream.flush()
         self._progress.unlink(missing_ok=True)
 
 

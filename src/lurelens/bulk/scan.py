@@ -4,7 +4,6 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 import orjson
 
 from lurelens.bulk.job import Job, Result, run, scanner_for
+from lurelens.bulk.output import empty, open_output
 from lurelens.bulk.units import Unit, plan, total_bytes
 from lurelens.mail.sources.paths import STDIN
 from lurelens.progress import track
@@ -35,17 +35,17 @@ class Scan:
         """Write the reports, and return how many have each verdict."""
         model_name = scanner_for(self.job, None).model_name  # a bad model is refused before the output is touched
         header = line_format(self.job.format).header
-        is_file = self.output is not None and (self.output.is_file() or not self.output.exists())
         can_be_read_again = all(path != STDIN and not Path(path).is_fifo() for path in self.paths)
-        if self.output and is_file and can_be_read_again and self.job.format != "html":
-            from lurelens.bulk.resume import ResumableOutput
+        with open_output(self.output) as stream:
+            if self.output and self.output.is_file() and can_be_read_again and self.job.format != "html":
+                from lurelens.bulk.resume import ResumableOutput
 
-            resumable = ResumableOutput(self.output, repr((self.job, model_name, os.getcwd())))
-            units = resumable.open(lambda: plan(self.paths), header)
-            counts = self._write_lines(units, resumable.counts, resumable.add, resumable.write)
-            resumable.finish()
-            return counts
-        with self.output.open("wb") if self.output else nullcontext(sys.stdout.buffer) as stream:
+                resumable = ResumableOutput(stream, self.output, repr((self.job, model_name, os.getcwd())))
+                units = resumable.start(lambda: plan(self.paths), header)
+                counts = self._write_lines(units, resumable.counts, resumable.add, resumable.write)
+                resumable.finish()
+                return counts
+            empty(stream, self.output)
 
             def write(output: bytes) -> None:
                 stream.write(output)

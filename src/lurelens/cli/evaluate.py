@@ -1,6 +1,5 @@
 """`lurelens evaluate`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -26,6 +25,7 @@ def evaluate(
     """Measure a model's verdicts and explanations on labelled mail."""
     import orjson
 
+    from lurelens.bulk.output import check_output, empty, open_output
     from lurelens.data.labelled import read_labelled
     from lurelens.data.lures import read_lures
     from lurelens.evaluate.outcomes import TextScorer, judge_labelled
@@ -35,8 +35,7 @@ def evaluate(
     from lurelens.progress import track
     from lurelens.scanner import Scanner
 
-    if output:
-        options.check_output(output, [*data, *([lures] if lures else [])])
+    check_output(output, [*data, lures, model, reader])
     scanner = Scanner(model, trust_auth=trust_auth or ())
     scorer = TextScorer(open_folder(model))
     independent = TextScorer(open_folder(reader)) if reader or model else None
@@ -55,4 +54,6 @@ def evaluate(
         content = orjson.dumps(results, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
     else:
         content = to_text(results).encode()
-    (output.write_bytes if output else sys.stdout.buffer.write)(content)
+    with open_output(output) as stream:
+        empty(stream, output)
+        stream.write(content)

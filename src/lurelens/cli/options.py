@@ -1,12 +1,9 @@
 """Options that several commands share."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
-
-from lurelens.errors import LurelensError
 
 Data = Annotated[
     list[Path],
@@ -31,10 +28,3 @@ Where = Annotated[
     list[str] | None,
     Option(metavar="COLUMN=VALUE", help="Keep table rows with COLUMN=A,B or drop them with COLUMN!=A,B. Repeatable."),
 ]
-
-
-def check_output(output: Path, inputs: Iterable[str | Path]) -> None:
-    """Refuse to write over an input, or into a folder that is being read."""
-    for path in inputs:
-        if output.resolve().is_relative_to(Path(path).resolve()) and (output.is_file() or Path(path).is_dir()):
-            raise LurelensError(f"the output {output} is among the inputs: write it somewhere else")

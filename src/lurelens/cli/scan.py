@@ -32,11 +32,11 @@ def scan(
     if not paths and sys.stdin.isatty():
         raise LurelensError("name the mail to scan, or give - and paste it (end with Ctrl-D)")
     paths = paths or ["-"]
-    if output:
-        options.check_output(output, paths)
     from lurelens.bulk.job import Job
+    from lurelens.bulk.output import check_output
     from lurelens.bulk.scan import Scan
 
+    check_output(output, [*paths, model])
     gc.freeze()  # what is loaded so far lives to the end, and need not be searched for garbage
     gc.set_threshold(20_000)
     colour = output is None and sys.stdout.isatty()

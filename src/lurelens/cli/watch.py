@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 from pathlib import Path
 from typing import Annotated, BinaryIO, Literal
@@ -10,6 +9,7 @@ from typing import Annotated, BinaryIO, Literal
 import typer
 
 from lurelens.cli import options
+from lurelens.errors import LurelensError
 
 
 def watch(
@@ -32,15 +32,23 @@ def watch(
 
     The login comes from LURELENS_IMAP_PASSWORD or LURELENS_IMAP_TOKEN; add _FILE to either to name a file.
     """
+    from lurelens.bulk.output import check_output, open_output
     from lurelens.mail import imap
+    from lurelens.mail.sources.imap_account import FILE_VARIABLES
     from lurelens.render.formats import line_format
     from lurelens.scanner import Scanner
 
+    state = state or _default_state(url)
+    if output and output.resolve() == state.resolve():
+        raise LurelensError("--output and --state name the same file")
+    check_output(output, [state, model, *(os.environ.get(name) for name in FILE_VARIABLES)])
     stop = threading.Event()
-    items = imap.watch(url, state or _default_state(url), interval=interval, stop=stop)
+    items = imap.watch(url, state, interval=interval, stop=stop)
     scanner = Scanner(model, top=top, reported=reported, trust_auth=trust_auth or ())
     _stop_on_signals(stop)
-    with _open_log(output) if output else sys.stdout.buffer as stream:
+    with open_output(output, shared=True) as stream:
+        if output and output.is_file():
+            _end_last_line(stream)
         form = line_format(format, stream.isatty())
         if not (stream.seekable() and os.fstat(stream.fileno()).st_size):
             stream.write(form.header)
@@ -60,16 +68,12 @@ def _default_state(url: str) -> Path:
     return FOLDERS.user_state_path / f"watch-{sha256(parse_url(url).url.encode()).hexdigest()[:16]}.json"
 
 
-def _open_log(path: Path) -> BinaryIO:
-    """Reports hold mail, so a new file is private. A line that a crash left unfinished is ended."""
-    is_unfinished = False
-    if path.is_file() and path.stat().st_size:
-        with path.open("rb") as earlier:
-            earlier.seek(-1, os.SEEK_END)
-            is_unfinished = earlier.read(1) != b"\n"
-    stream = open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
-    stream.write(b"\n" * is_unfinished)
-    return stream
+def _end_last_line(log: BinaryIO) -> None:
+    """A crash may have left it unfinished."""
+    if size := log.seek(0, os.SEEK_END):
+        log.seek(size - 1)
+        if log.read(1) != b"\n":
+            log.write(b"\n")
 
 
 def _stop_on_signals(stop: threading.Event) -> None:

@@ -23,6 +23,7 @@ _ATTACK = {
 
 
 def line(report: Report) -> bytes:
+    """Only an alert carries words or links of the body; a finding's detail may quote either."""
     lure = report.evidence[0].text if report.flagged and report.evidence else None
     address = split_address(report.sender).text
     links = [url[:LONGEST_URL] for url in report.links[:MOST_LINKS]]
@@ -65,8 +66,8 @@ def line(report: Report) -> bytes:
             "category": report.category,
             "sender": report.sender,
             "cues": report.evidence[0].cues if lure else None,
-            "findings": report.findings,
-            "links": links,
+            "findings": report.findings if report.flagged else [{"code": one.code} for one in report.findings],
+            "links": links if report.flagged else None,  # those of honest mail hold reset tokens and the like
             "model": report.model,
         },
     }

@@ -7,7 +7,8 @@ from typing import IO
 from lurelens.errors import UnreadableError
 from lurelens.mail.limits import Budget
 from lurelens.mail.mime.tree import parse_mime, part_bytes
-from lurelens.mail.parse import compose, parse_message
+from lurelens.mail.parse import parse_message
+from lurelens.mail.sources.compose import compose
 from lurelens.mail.sources.item import Item, batched
 from lurelens.report import Report
 from lurelens.serve.store import Store

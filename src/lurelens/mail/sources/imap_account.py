@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 from lurelens.errors import LurelensError
 
 DEFAULT_PORT = 993
+FILE_VARIABLES = ("LURELENS_IMAP_TOKEN_FILE", "LURELENS_IMAP_PASSWORD_FILE", "LURELENS_IMAP_CA_FILE")
 
 _URL = re.compile(r"imaps://(?P<user>[^/]+)@(?P<host>[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?(?:/(.*))?", re.I)
 _FORM = "imaps://USER@HOST[:PORT]/FOLDER"

@@ -12,7 +12,7 @@ import webencodings
 
 from lurelens.errors import UnreadableError
 from lurelens.mail import limits
-from lurelens.mail.parse import compose
+from lurelens.mail.sources.compose import compose
 from lurelens.mail.sources.item import Item
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
