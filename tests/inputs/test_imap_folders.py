@@ -16,6 +16,7 @@ from input_mail import LURE, mail
 
 from lurelens import LurelensError
 from lurelens.mail import imap, limits
+from lurelens.mail.sources import imap_cursor
 from lurelens.mail.sources.imap_account import Account, parse_url
 from lurelens.mail.sources.paths import list_files, read_file
 
@@ -70,7 +71,7 @@ def test_an_empty_folder_a_named_one_and_a_missing_one(mailbox):
 
 def test_a_large_folder_comes_in_order_and_an_oversized_mail_is_refused(mailbox, monkeypatch):
     for name, value in (("_SEARCH_UIDS", 4), ("_FETCH_MESSAGES", 3), ("_FETCH_BYTES", 700)):
-        monkeypatch.setattr(imap, name, value)
+        monkeypatch.setattr(imap_cursor, name, value)
     monkeypatch.setattr(limits, "MESSAGE_BYTES", 1000)
     mailbox.add(*notes(*range(9)), mail(body=LURE * 20), *notes(9))
     items = list(read_file(mailbox.url))
@@ -79,7 +80,7 @@ def test_a_large_folder_comes_in_order_and_an_oversized_mail_is_refused(mailbox,
 
 
 def test_a_mail_deleted_during_a_scan_is_passed_over(mailbox, monkeypatch):
-    monkeypatch.setattr(imap, "_FETCH_BYTES", 1)
+    monkeypatch.setattr(imap_cursor, "_FETCH_BYTES", 1)
     mailbox.add(*notes(1, 2, 3))
     items = read_file(mailbox.url)
     next(items)
@@ -88,7 +89,7 @@ def test_a_mail_deleted_during_a_scan_is_passed_over(mailbox, monkeypatch):
 
 
 def test_the_certificate_and_its_name_are_checked(mailbox, monkeypatch):
-    assert "is not trusted" in error_of(mailbox.url.replace("127.0.0.1", "localhost"))
+    assert "a host name that the certificate has" in error_of(mailbox.url.replace("127.0.0.1", "localhost"))
     monkeypatch.delenv("LURELENS_IMAP_CA_FILE")
     assert "is not trusted" in error_of(mailbox.url)
     monkeypatch.setenv("SSL_CERT_FILE", str(mailbox.server.ca_file))

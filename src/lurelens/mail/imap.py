@@ -1,43 +1,24 @@
 """Reading an IMAP folder, once or for ever, without changing anything in it."""
 
-import os
-import ssl
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
 import orjson
 
-from lurelens.errors import LurelensError, UnreadableError, needs_extra
-from lurelens.mail import limits
-from lurelens.mail.sources.imap_account import Account, parse_url, read_secret, tls_context
+from lurelens.errors import LurelensError
+from lurelens.mail.sources.imap_account import Account, parse_url
+from lurelens.mail.sources.imap_cursor import Cursor, Position
+from lurelens.mail.sources.imap_session import ConnectionLost, Throttled, connect
 from lurelens.mail.sources.item import Item
+from lurelens.mail.sources.private_files import lock, open_private, replace_whole
 from lurelens.progress import tell, warn
 
-if TYPE_CHECKING:
-    from imapclient import IMAPClient
-
-TIMEOUT_SECONDS = 60
+FIRST_RETRY_SECONDS = 1.0
 LONGEST_RETRY_SECONDS = 300
+SCAN_FAILURES = 8  # in a row, with no message between them; a watch never gives up
 STATE_VERSION = 1
-
-_SEARCH_UIDS = 50_000  # the answer is one line, and imaplib refuses a line over a megabyte
-_FETCH_MESSAGES = 200
-_FETCH_BYTES = 8_000_000
-_HIGHEST_UID = 2**32 - 1
-
-
-class ConnectionLost(LurelensError):
-    """The server cannot be reached just now; trying again may help."""
-
-
-class Position(NamedTuple):
-    """The last message that was dealt with. A UID means nothing under another UIDVALIDITY."""
-
-    uidvalidity: int = 0
-    uid: int = 0
 
 
 def read_folder(url: str) -> Iterator[Item]:
@@ -46,8 +27,7 @@ def read_folder(url: str) -> Iterator[Item]:
     try:
         account = parse_url(url)
         source = account.url
-        with _connect(account) as client:
-            yield from (item for _, item in _messages_after(Position(), client, account))
+        yield from filter(None, _follow(Cursor(account, Position()), account, None, False, threading.Event()))
     except LurelensError as error:
         yield Item(source, error=str(error))
 
@@ -67,122 +47,63 @@ def watch(url: str, state_file: Path, *, interval: float = 30.0, stop: threading
 def _watch(
     account: Account, state_file: Path, saved: Position | None, interval: float, stop: threading.Event
 ) -> Iterator[Item]:
-    with closing(_follow(account, saved, interval, stop)) as arrivals:
-        for position, item in arrivals:
+    cursor = Cursor(account, saved or Position())
+    with _sole_watcher(state_file), closing(_follow(cursor, account, interval, saved is not None, stop)) as arrivals:
+        for item in arrivals:
             if item:
                 yield item
-            _save_position(state_file, account, position)
+            _save_position(state_file, account, cursor.position)
             if stop.is_set():
                 return
 
 
 def _follow(
-    account: Account, saved: Position | None, interval: float, stop: threading.Event
-) -> Generator[tuple[Position, Item | None], None, None]:
-    position = saved or Position()
+    cursor: Cursor, account: Account, interval: float | None, is_known: bool, stop: threading.Event
+) -> Generator[Item | None, None, None]:
+    """None once the folder is open, then its messages: for ever, or once through if there is no `interval`."""
     has_worked = False
     failures = 0
     while not stop.is_set():
         try:
-            with _connect(account) as client:
+            with connect(account) as client:
                 if not has_worked:
-                    _examine(client, account)
+                    cursor.examine(client)
                     has_worked = True
-                    yield position, None  # a state file that cannot be written is better known now
+                    yield None  # a state file that cannot be written is better known now
                 while not stop.is_set():
-                    for position, item in _messages_after(position, client, account):  # noqa: B020
-                        yield position, item
+                    for item in cursor.advance(client):
+                        yield item
+                        failures = 0
+                    if interval is None:
+                        return
                     if failures:
                         tell(f"{account.url}: connected again")
                     failures = 0
                     stop.wait(interval)
         except LurelensError as error:
+            pause = error.seconds if isinstance(error, Throttled) else None
             # A server that is down as the machine starts is waited for; one that never answered is a wrong address.
-            if not has_worked and not (saved and isinstance(error, ConnectionLost)):
+            if not (has_worked or pause is not None or (is_known and isinstance(error, ConnectionLost))):
                 raise
-            delay = min(min(interval, 1.0) * 2 ** min(failures, 20), LONGEST_RETRY_SECONDS)
+            if interval is None and failures == SCAN_FAILURES:
+                raise LurelensError(f"the mail after UID {cursor.position.uid} was not read: {error}") from error
+            cursor.failed(error if pause is None else None)
+            first_delay = min(interval or FIRST_RETRY_SECONDS, FIRST_RETRY_SECONDS)
+            delay = max(pause or 0, min(first_delay * 2 ** min(failures, 20), LONGEST_RETRY_SECONDS))
             failures += 1
             warn(f"{account.url}: {error}; trying again in {delay:g} s")
             stop.wait(delay)
 
 
 @contextmanager
-def _connect(account: Account) -> Iterator["IMAPClient"]:
-    """A client that is logged in. Whatever goes wrong with it is raised as a `LurelensError`."""
-    with needs_extra("imap"):
-        from imapclient import IMAPClient, exceptions
-    secret, is_token = read_secret()  # anew for each connection, since tokens expire
-    context = tls_context()
-    try:
-        with IMAPClient(account.host, account.port, ssl_context=context, timeout=TIMEOUT_SECONDS) as client:
-            if is_token:
-                client.oauth2_login(account.user, secret)
-            elif (login := account.user + secret).isascii() and login.isprintable() and " " not in account.user:
-                client.login(account.user, secret)
-            else:  # LOGIN cannot carry these
-                client.plain_login(account.user, secret)
-            yield client
-    except ssl.SSLCertVerificationError as error:
-        raise LurelensError(
-            f"the certificate of {account.host} is not trusted ({error.verify_message}); "
-            "for a private CA, set LURELENS_IMAP_CA_FILE"
-        ) from error
-    except exceptions.LoginError as error:
-        reason = str(error).replace(secret, "...")
-        raise LurelensError(f"{account.host} refused the login of {account.user}: {reason}") from None
-    except (OSError, exceptions.IMAPClientAbortError) as error:
-        raise ConnectionLost(f"no connection to {account.host}:{account.port}: {error}") from error
-    except (exceptions.IMAPClientError, UnicodeError) as error:
-        raise LurelensError(f"cannot read {account.folder} on {account.host}: {error}") from error
-
-
-def _examine(client: "IMAPClient", account: Account) -> tuple[int, int, int]:
-    """Open the folder read-only: its UIDVALIDITY, its number of messages and a bound on their UIDs."""
-    folder = client.select_folder(account.folder, readonly=True)
-    return folder.get(b"UIDVALIDITY", 0), folder[b"EXISTS"], folder.get(b"UIDNEXT", _HIGHEST_UID + 1) - 1
-
-
-def _messages_after(position: Position, client: "IMAPClient", account: Account) -> Iterator[tuple[Position, Item]]:
-    uidvalidity, count, highest = _examine(client, account)
-    if position.uid and position.uidvalidity != uidvalidity:
-        warn(f"{account.url}: the server has renumbered the folder, so all of it is read again")
-        position = Position()
-    step = _SEARCH_UIDS if count > _SEARCH_UIDS else _HIGHEST_UID
-    for first in range(position.uid + 1, highest + 1, step):
-        uids = sorted(client.search(["UID", f"{first}:{min(first + step - 1, highest)}"]))
-        for start in range(0, len(uids), _FETCH_MESSAGES):
-            for uid, item in _fetch(client, uids[start : start + _FETCH_MESSAGES], account):
-                yield Position(uidvalidity, uid), item
-
-
-def _fetch(client: "IMAPClient", uids: list[int], account: Account) -> Iterator[tuple[int, Item]]:
-    """The messages that are still there, a few megabytes at a time. One past the size limit is not downloaded."""
-    sizes = {uid: data.get(b"RFC822.SIZE") or 0 for uid, data in client.fetch(uids, ["RFC822.SIZE"]).items()}
-    for group in _groups(sizes):
-        fetched = client.fetch([uid for uid in group if sizes[uid] <= limits.MESSAGE_BYTES], ["BODY.PEEK[]"])
-        for uid in group:
-            source = f"{account.url}#{uid}"
-            try:
-                limits.enforce(sizes[uid], limits.MESSAGE_BYTES, "bytes in a message")
-            except UnreadableError as error:
-                yield uid, Item(source, error=str(error))
-                continue
-            if (raw := fetched.pop(uid, {}).get(b"BODY[]")) is not None:
-                yield uid, Item(source, raw)
-            elif client.search(["UID", str(uid)]):  # otherwise it was deleted meanwhile
-                yield uid, Item(source, error="the server did not hand over this message")
-
-
-def _groups(sizes: dict[int, int]) -> Iterator[list[int]]:
-    group: list[int] = []
-    held = 0
-    for uid in sorted(sizes):
-        if group and held + sizes[uid] > _FETCH_BYTES:
-            yield group
-            group, held = [], 0
-        group.append(uid)
-        held += sizes[uid]
-    yield group
+def _sole_watcher(state_file: Path) -> Iterator[None]:
+    """Two on one state file would each report all the mail."""
+    with _writing(state_file):
+        state_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        guard = open_private(state_file.with_name(state_file.name + ".lock"), "ab")
+    with guard:
+        lock(guard, state_file)
+        yield
 
 
 def _load_position(state_file: Path, account: Account) -> Position | None:
@@ -200,13 +121,13 @@ def _load_position(state_file: Path, account: Account) -> Position | None:
 
 
 def _save_position(state_file: Path, account: Account, position: Position) -> None:
-    draft = state_file.with_name(state_file.name + ".new")
+    with _writing(state_file):
+        replace_whole(state_file, orjson.dumps({"version": STATE_VERSION, "url": account.url, **position._asdict()}))
+
+
+@contextmanager
+def _writing(state_file: Path) -> Iterator[None]:
     try:
-        state_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-            stream.write(orjson.dumps({"version": STATE_VERSION, "url": account.url, **position._asdict()}))
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(state_file)
+        yield
     except OSError as error:
         raise LurelensError(f"{state_file} cannot be written: {error.strerror}") from error

@@ -69,6 +69,9 @@ def tls_context() -> ssl.SSLContext:
     """Checks the certificate and the host name; nothing turns that off."""
     ca_file = os.environ.get("LURELENS_IMAP_CA_FILE") or None
     try:
-        return ssl.create_default_context(cafile=ca_file)
+        context = ssl.create_default_context(cafile=ca_file)
     except OSError as error:
         raise LurelensError(f"LURELENS_IMAP_CA_FILE names {ca_file}, which cannot be loaded: {error}") from error
+    # From 3.13, Python also wants extensions that a CA made by plain `openssl req -x509` lacks.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
