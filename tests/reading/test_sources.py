@@ -73,7 +73,6 @@ def test_tables_as_people_save_them(tmp_path, table, encoding):
     ("content", "cause"),
     [
         (b"name,age\nAnn,3\n", "no column holds mail"),
-        (b"text\nGr\xfc\xdfe\n", "save it as UTF-8"),
         (b"label,text\nbenign,one, two\n", "line 2 has more cells"),
         (b'label,text\nbenign,"open\nbenign,next\n', "unbalanced quotes"),
         (b"text,Text\na,b\n", "two columns named"),

@@ -56,7 +56,7 @@ def _run_alone(pool: Pool, unit: Unit) -> Result:
         return pool.submit(unit).result()
     except pool.crash:
         pool.recover()
-    items = unit.items()
+    items = list(unit.items())
     if len(items) > 1:
         middle = len(items) // 2
         return _run_alone(pool, Carried(items[:middle])) + _run_alone(pool, Carried(items[middle:]))

@@ -7,13 +7,17 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from lurelens.bulk.output import file_identity
 from lurelens.mail.sources.item import Item, batched
+from lurelens.mail.sources.kinds import suffix_of
 from lurelens.mail.sources.mbox import split_mbox
 from lurelens.mail.sources.paths import STDIN, list_files, read_file
+from lurelens.progress import tell
 
 UNIT_MAILS = 64
 UNIT_BYTES = 2_000_000
 SMALL_FILE_BYTES = 400_000  # a larger file may hold many mails, and is cut up
+_PACKED = ("gz", "zip", "parquet", "xlsx")  # and so may a small one of these
 
 
 @dataclass(frozen=True)
@@ -23,8 +27,8 @@ class Files:
     fingerprint: int  # changes when the content does
     directory: str  # that the paths are relative to
 
-    def items(self) -> list[Item]:
-        return [item for path in self.paths for item in read_file(path, self.directory)]
+    def items(self) -> Iterator[Item]:
+        return (item for path in self.paths for item in read_file(path, self.directory))
 
 
 @dataclass(frozen=True)
@@ -68,9 +72,13 @@ Unit = Files | Shard | Carried
 def plan(paths: Iterable[str]) -> Iterator[Unit]:
     small: list[str] = []
     size = fingerprint = 0
-    for file in (file for path in paths for file in list_files(path)):
+    standard_output = file_identity(1)
+    for file in (file for path in paths for file in list_files(path, tell)):
         status = _regular_file(file)
-        is_small = status is not None and status.st_size <= SMALL_FILE_BYTES and not file.lower().endswith(".gz")
+        if status and (status.st_dev, status.st_ino) == standard_output:  # as in `scan . > reports.jsonl`
+            tell(f"skipped {file} (the output)")
+            continue
+        is_small = status is not None and status.st_size <= SMALL_FILE_BYTES and suffix_of(file) not in _PACKED
         if small and (not is_small or len(small) == UNIT_MAILS or size >= UNIT_BYTES):
             yield Files(small, size, fingerprint, os.getcwd())
             small, size, fingerprint = [], 0, 0

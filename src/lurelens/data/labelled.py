@@ -7,7 +7,9 @@ from pathlib import Path
 from lurelens.data.labels import is_known
 from lurelens.errors import LurelensError
 from lurelens.mail.sources.item import Item
-from lurelens.mail.sources.paths import AnyPath, read_paths
+from lurelens.mail.sources.paths import AnyPath, list_children, read_paths
+from lurelens.mail.sources.tables.columns import column_name
+from lurelens.progress import tell
 
 
 def read_labelled(paths: Iterable[AnyPath], where: Iterable[str] = ()) -> Iterator[tuple[str, Item]]:
@@ -36,15 +38,24 @@ def cell_text(cell: object) -> str:
 def _named_items(path: Path) -> Iterator[tuple[str, Item]]:
     """Each message, with the label that its place gives it. A path that is itself named as a label has that label."""
     own_name = _label_in_name(Path(os.path.abspath(path)))
-    children = sorted(child for child in path.iterdir() if child.name[0] != ".") if path.is_dir() else []
+    children = list(map(Path, list_children(str(path)))) if path.is_dir() else []
     if children and not (is_known(own_name) and not any(map(_is_label_collection, children))):
-        for child in children:
+        for child in map(Path, list_children(str(path), tell)):
             for item in read_paths([child]):
                 is_collection = item.source != str(child)
-                yield (_label_in_name(child) if is_collection else ""), item
+                yield _label_in_zip(item, child) or (_label_in_name(child) if is_collection else ""), item
     else:
         for item in read_paths([path]):
-            yield (own_name if is_known(own_name) else ""), item
+            yield _label_in_zip(item, path) or (own_name if is_known(own_name) else ""), item
+
+
+def _label_in_zip(item: Item, path: Path) -> str:
+    """A ZIP of a data folder: the first folder or mailbox in it that is named as a label."""
+    if not item.source.startswith(f"{path}/") or path.is_dir():
+        return ""
+    *folders, file = item.source.removeprefix(f"{path}/").split("/")
+    mailboxes = [file.partition("#")[0].partition(".")[0]] if "#" in file else []
+    return next(filter(is_known, folders + mailboxes), "")
 
 
 def _is_label_collection(path: Path) -> bool:
@@ -59,7 +70,7 @@ def _parse_condition(condition: str) -> tuple[str, set[str], bool]:
     column, equals, values = condition.partition("=")
     if not equals:
         raise LurelensError(f"--where takes COLUMN=VALUE or COLUMN!=VALUE, not {condition!r}")
-    return column.rstrip("!").strip().lower(), set(values.casefold().split(",")), not column.endswith("!")
+    return column_name(column.rstrip("!")), set(values.casefold().split(",")), not column.endswith("!")
 
 
 def _holds(item: Item, column: str, values: set[str], wanted: bool) -> bool:

@@ -1,25 +1,20 @@
 """Request bodies as messages. A large body waits in an unnamed file, not in memory."""
 
-import re
-import shutil
 import tempfile
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import IO
 
 from fastapi import HTTPException, Request
 
 from lurelens.mail.sources.item import Item
-from lurelens.mail.sources.paths import read_file
+from lurelens.mail.sources.reader import read_stream
 
 SMALL_BYTES = 256_000
 MOST_FILES = 1_000
 MOST_MESSAGES = 10_000
 UNPACKED_RATIO = 5  # how far a compressed upload may exceed the limit on a request
-
-_SUFFIX = re.compile(r"(?:\.[a-z]{1,10})?(?:\.gz)?\Z")
 
 Upload = tuple[str, IO[bytes]]
 
@@ -64,12 +59,8 @@ def read_uploads(files: Iterable[Upload], max_bytes: int) -> list[Item]:
 
 
 def _read(files: Iterable[Upload]) -> Iterator[Item]:
-    with tempfile.TemporaryDirectory(prefix="lurelens-") as folder:
-        for name, stream in files:
-            # The name is the client's: only its suffix, which tells a table from a mailbox, goes into the path.
-            suffix = _SUFFIX.search(name[-20:].lower())
-            path = Path(folder, f"upload{suffix[0] if suffix else ''}")
-            with path.open("wb") as copy:
-                shutil.copyfileobj(stream, copy)
-            for item in read_file(str(path)):
-                yield replace(item, source=name[:500] + item.source.removeprefix(str(path)), columns={})
+    """Straight from the request's unnamed files, which even `kill -9` cannot leave behind."""
+    for name, stream in files:
+        # The end of a long name tells a table from a mailbox. Notes would put a client's names in the log.
+        for item in read_stream(stream, name[-500:], note=lambda _: None):
+            yield replace(item, columns={})

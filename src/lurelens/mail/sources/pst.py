@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -12,6 +11,7 @@ from typing import IO
 from lurelens.errors import UnreadableError
 from lurelens.mail import limits
 from lurelens.mail.sources.item import Item
+from lurelens.mail.sources.private_files import scratch_folder
 
 SECONDS = 20  # and one more for each megabyte
 
@@ -31,11 +31,11 @@ def read_pst(stream: IO[bytes], source: str) -> Iterator[Item]:
     program = shutil.which("readpst")
     if not program:
         raise UnreadableError("a PST file needs the readpst program: apt install pst-utils, or brew install libpst")
-    with tempfile.TemporaryDirectory(prefix="lurelens-") as scratch:
-        mailbox = _as_file(stream, Path(scratch))
-        unpacked = Path(scratch, "mail")
+    with scratch_folder() as (scratch, holder):
+        mailbox = _as_file(stream, scratch)
+        unpacked = scratch / "mail"
         unpacked.mkdir()
-        failure = _unpack(program, mailbox, unpacked)
+        failure = _unpack(program, mailbox, unpacked, holder)
         files = sorted(
             (file for file in unpacked.rglob("*.eml") if file.is_file()),
             key=lambda file: (file.parent.parts, len(file.name), file.name),
@@ -60,14 +60,20 @@ def _as_file(stream: IO[bytes], scratch: Path) -> Path:
     return copy
 
 
-def _unpack(program: str, mailbox: Path, folder: Path) -> str:
+def _unpack(program: str, mailbox: Path, folder: Path, holder: int) -> str:
     """Why some mail may be missing, if it may."""
     size = mailbox.stat().st_size
     seconds = SECONDS + size // 1_000_000
     log = folder.with_name("log")
     command = [program, *_OPTIONS, "-d", str(log), "-o", str(folder), str(mailbox)]
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=seconds,
+            pass_fds=[holder] if os.name == "posix" else [],
+        )
     except subprocess.TimeoutExpired:
         return f"over the limit of {seconds:,} seconds to unpack a PST file of this size"
     if done.returncode:

@@ -1,0 +1,1 @@
+"""Mail kept in tables, one message a row."""
