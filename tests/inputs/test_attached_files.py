@@ -123,7 +123,7 @@ def test_awkward_qr_codes(trick):
         "tilted on a page": lambda: saved(page, "JPEG"),
         "second frame": lambda: saved(Image.new("L", code.size), "GIF", save_all=True, append_images=[code]),
     }[trick]()
-    assert [link.url for link in parse_message(mail(("a", OCTETS, data))).content.qr_links] == [URL]
+    assert [link.url for link in parse_message(mail(("a", OCTETS, data))).content.links if link.kind == "qr"] == [URL]
 
 
 @needs_extra
@@ -132,7 +132,7 @@ def test_a_qr_code_written_into_the_html():
         f'<html><p>{NOTE}</p><img src="data:image/png;base64,{base64.b64encode(saved(qr_image())).decode()}">'.encode()
     )
     for raw in (page, mail(("a.html", "text/html", page))):
-        assert [link.url for link in parse_message(raw).content.qr_links] == [URL]
+        assert [link.url for link in parse_message(raw).content.links if link.kind == "qr"] == [URL]
 
 
 @needs_extra
@@ -140,7 +140,7 @@ def test_images_written_into_html_are_bounded(monkeypatch):
     monkeypatch.setattr(parts, "EMBEDDED_IMAGES", 2)
     images = [base64.b64encode(saved(qr_image(f"{URL}/{number}"))).decode() for number in range(4)]
     content = parse_message("".join(f'<img src="data:image/png;base64,{image}">' for image in images).encode()).content
-    assert (len(content.qr_links), content.unread) == (2, ["images inside HTML, past the limit of 2"])
+    assert (len(content.links), content.unread) == (2, ["images inside HTML, past the limit of 2"])
 
 
 @needs_extra
@@ -201,7 +201,7 @@ def test_threads_each_get_their_own_answer():
     urls = [f"{URL}/{number}" for number in range(24)]
     with ThreadPoolExecutor(3) as pool:
         messages = pool.map(parse_message, [mail(("a", OCTETS, saved(qr_image(url)))) for url in urls])
-    assert [message.content.qr_links[0].url for message in messages] == urls
+    assert [message.content.links[0].url for message in messages] == urls
 
 
 def test_without_the_extra_the_finding_gives_the_install_command(scanner, monkeypatch):

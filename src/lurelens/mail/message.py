@@ -17,6 +17,7 @@ class Link(NamedTuple):
     url: str  # unwrapped
     host: str  # lower case; empty when the URL has none
     text: str  # what the reader clicks on; empty for a bare URL
+    kind: str = "link"  # or "form" for where a form is sent, or "qr" for a QR code
 
 
 @dataclass(slots=True)
@@ -26,7 +27,6 @@ class Content:
     bodies: list[str] = field(default_factory=list)  # visible text, one line per block
     links: list[Link] = field(default_factory=list)
     contacts: list[Link] = field(default_factory=list)  # mailto:, tel: and sms: links
-    qr_links: list[Link] = field(default_factory=list)  # those of `links` that are in QR codes
     attachments: list[Attachment] = field(default_factory=list)
     attached: list["Message"] = field(default_factory=list)  # whole messages; their text is never mixed in
     unread: list[str] = field(default_factory=list)  # what could not be read, in words

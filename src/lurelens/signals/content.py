@@ -27,8 +27,7 @@ def content_findings(message: Message) -> Iterator[Finding]:
             yield Finding("risky_attachment", f"the name {attachment.name} is written backwards to hide its type")
         elif _RISKY_NAME.search(attachment.name[-200:].rstrip(". ")) or attachment.type in _RISKY_TYPES:
             yield Finding("risky_attachment", f"{attachment.name or attachment.type} can run code or show a login page")
-    if content.qr_links:
-        link = content.qr_links[0]
+    if link := next((link for link in content.links if link.kind == "qr"), None):
         yield Finding("qr_code", f"a QR code leads to {link.host or link.url[:100]}")
     if "password" in content.form_fields:
         yield Finding("password_form", "a form in the mail asks for a password")

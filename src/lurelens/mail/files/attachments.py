@@ -52,7 +52,6 @@ def _merge(found: Content, content: Content) -> None:
         lines = [line for body in found.bodies for line in body.split("\n") if line not in seen]
         content.bodies += ["\n".join(lines)] if lines else []
     content.links += found.links
-    content.qr_links += found.qr_links
     content.form_fields += found.form_fields
     content.images += found.images
 
@@ -135,5 +134,4 @@ class _Reader:
             # A phone opens a bare host name too.
             url = f"http://{code}" if re.fullmatch(r"(?:[\w-]+\.)+[a-zA-Z]{2,}(?:/\S*)?", code) else code
             links = [link] if (link := make_link(url)) else find_links(code)
-            self.found.links += links
-            self.found.qr_links += links
+            self.found.links += (link._replace(kind="qr") for link in links)
