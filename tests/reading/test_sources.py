@@ -102,7 +102,7 @@ def test_labels_come_from_folders_mailboxes_and_columns(tmp_path):
     (tmp_path / "Phishing").mkdir()
     (tmp_path / "Phishing" / "a.eml").write_bytes(mail())
     (tmp_path / "benign.mbox").write_bytes(mbox([mail(), mail()]))
-    (tmp_path / "more.csv").write_text("Label,text,lang\nPHISHING,x,de\n")
+    (tmp_path / "more.csv").write_text("Label,text,lang\nPHISHING.,x,de\n")
     assert [label for label, _ in read_labelled([tmp_path])] == ["Phishing", "benign", "benign", "Phishing"]
     assert [label for label, _ in read_labelled([tmp_path / "Phishing"])] == ["Phishing"]
     assert not list(read_labelled([tmp_path / "more.csv"], ["lang!=de,nl"]))

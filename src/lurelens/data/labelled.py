@@ -1,6 +1,7 @@
 """DATA: a folder with one subfolder or mailbox per label, or a table with a `label` column."""
 
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def read_labelled(paths: Iterable[AnyPath], where: Iterable[str] = ()) -> Iterat
             if item.error:
                 raise LurelensError(f"{item.source}: {item.error}")
             if all(_holds(item, *condition) for condition in conditions):
-                label = cell_text(item.columns["label"]) if "label" in item.columns else name
+                label = _label_in_cell(item.columns["label"]) if "label" in item.columns else name
                 if not label:
                     raise LurelensError(
                         f"{item.source} has no label: give a table with a filled 'label' column, "
@@ -33,6 +34,12 @@ def read_labelled(paths: Iterable[AnyPath], where: Iterable[str] = ()) -> Iterat
 def cell_text(cell: object) -> str:
     """A cell as typed: spreadsheets save 1 as 1.0."""
     return "" if cell is None else str(cell).strip().removesuffix(".0")
+
+
+def _label_in_cell(cell: object) -> str:
+    """A known label may be typed in full-width letters, or with a full stop."""
+    plain = unicodedata.normalize("NFKC", cell_text(cell)).removesuffix(".")
+    return plain if is_known(plain) else cell_text(cell)
 
 
 def _named_items(path: Path) -> Iterator[tuple[str, Item]]:

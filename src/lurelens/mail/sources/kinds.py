@@ -27,7 +27,7 @@ _SIGNATURES: dict[bytes, Kind] = {
 }
 _TEXT_SUFFIXES = ("", "txt", "text")
 _MESSAGE_SUFFIXES = ("eml", "msg", "html", "htm", "xhtml", "shtml", "svg")  # a .msg may be text, from other programs
-_SUFFIX = re.compile(r"(?<=[^/\\])\.([a-z][a-z0-9]{0,9})\Z")  # "00042.9f3c" and "msg.17" have none
+_SUFFIX = re.compile(r"(?<=[^/\\])\.([a-z][a-z0-9]{0,9}|\d[a-z]{1,2})\Z")  # "00042.9f3c" and "msg.17" have none
 _MAILDIR_NAME = re.compile(r"(?:\A|[/\\])\d{9,10}[._][^/\\]{1,250}\Z|[:;!]2,[a-z]{0,40}\Z")
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")

@@ -13,16 +13,16 @@ _LONGEST_SEPARATOR = 2048
 # Many writers leave "From " unescaped in bodies, so it starts a message in three cases only.
 # A sender and a date as a program writes it, whatever follows: a message may have no headers.
 _WHOLE_ENVELOPE = (
-    rb'(?:"[^"\n]{0,200}"\S{0,200}|\S{1,300}) {1,20}'
+    rb'(?:"[^"\n]{0,200}"\S{0,200}|\S{1,300}+(?: at \S{1,200}+)?) {1,20}'
     rb"(?:\S{2,9} \S{3,9} [ \d]?\d \d\d:\d\d(?::\d\d)?(?: \S{1,6}){0,2} \d{4}"
     rb"|(?:\w{3}, )?[ \d]?\d \w{3} \d{4} \d\d:\d\d:\d\d|\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.:+Z-]{0,16})"
     rb"(?: [A-Z\d(+-]\S{0,6}){0,2}(?: remote from \S{1,100})? {0,20}\r?\n"
 )
-# Something like an envelope, before a header.
+# Something like an envelope, before headers with a familiar one among the first.
 _LOOSE_ENVELOPE = (
     rb"(?:(?=[^\n]{0,300}?(?:\d:\d\d|\d{4}))[^\n]{0,400}+|\S{0,300}+ {0,20}\r?)\n"
-    rb"(?=(?:>?From [^\n]{0,400}+\n)?>?"
-    rb"(?i:from|to|cc|subject|date|status|sender|references|path|[a-z]{1,40}-[\w-]{1,60}) ?:|Received:)"
+    rb"(?=(?:>?From [^\n]{0,400}+\n)?(?:[!-9;-~]{1,60}+:[^\n]{0,200}+\n){0,3}>?"
+    rb"(?i:from|to|cc|subject|date|received|status|sender|references|path|[a-z]{1,40}-[\w-]{1,60}) ?:)"
 )
 # Any line, before a header that only a mail system writes.
 _BEFORE_TRANSPORT = rb"[^\n]{0,400}+\n(?=Received: from |(?i:return-path|delivered-to|x-mozilla-status|message-id):)"

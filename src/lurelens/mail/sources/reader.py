@@ -53,9 +53,10 @@ def _read(stream: IO[bytes], file: _File) -> Iterator[Item]:
 def _read_by_kind(stream: IO[bytes], file: _File) -> Iterator[Item]:
     head, stream = _peek(stream)
     is_as_stored = file.depth == 0
-    if chunks := _as_plain_text(head, stream):
-        head, stream = _peek(stream_of(chunks))
-        is_as_stored = False
+    for rewrite in (_as_utf8, _with_line_feeds):
+        if chunks := rewrite(head, stream):
+            head, stream = _peek(stream_of(chunks))
+            is_as_stored = False
     kind = kinds.kind_of(file.name, head)
     if kind == "message":
         yield Item(file.source, head if len(head) < CHUNK_BYTES else _read_message(stream))
@@ -88,11 +89,16 @@ def _peek(stream: IO[bytes]) -> tuple[bytes, IO[bytes]]:
     return head, stream_of(chain([head], chunks_of(stream)))
 
 
-def _as_plain_text(head: bytes, stream: IO[bytes]) -> Iterator[bytes] | None:
-    """Lines and separators are looked for as ASCII, which UTF-16 and the line ends of old Macs would hide."""
+def _as_utf8(head: bytes, stream: IO[bytes]) -> Iterator[bytes] | None:
+    """Lines and separators are looked for as ASCII, which UTF-16 would hide."""
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
         return map(str.encode, codecs.iterdecode(chunks_of(stream), json.detect_encoding(head), "replace"))
-    if head.startswith(b"From ") and b"\n" not in head and b"\r" in head:
+    return None
+
+
+def _with_line_feeds(head: bytes, stream: IO[bytes]) -> Iterator[bytes] | None:
+    """A mailbox from an old Mac ends its lines with carriage returns."""
+    if b"\n" not in head and is_mbox(head.replace(b"\r", b"\n")):
         return (chunk.replace(b"\r", b"\n") for chunk in chunks_of(stream))
     return None
 

@@ -32,9 +32,10 @@ _BY_NAME = {name: (role, rank) for role, names in _ROLES.items() for rank, name 
 MAIL_ROLES = frozenset(("raw", "body", "subject", "email"))
 
 _ACCENTS = str.maketrans("óç", "oc")
+_WIDEST_TABLE = 16_384  # Excel's; a smaller cache would miss on every cell
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_WIDEST_TABLE)
 def _column_name(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.replace("\ufeff", "").replace("\u200b", "").strip().lower())
 
@@ -43,7 +44,7 @@ def column_name(name: object) -> str:
     return _column_name(str(name)[:200])
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_WIDEST_TABLE)
 def ranked_role(name: str) -> tuple[str, int]:
     """Of a name as `column_name` gives it."""
     return _BY_NAME.get(re.sub(r"[\W_]+", "", name).translate(_ACCENTS), ("", 0))

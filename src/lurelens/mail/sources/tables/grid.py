@@ -85,6 +85,8 @@ def named_rows(
             and list(map(column_name, cells)) == header
         ):
             continue  # an empty row, or the header again where files were joined
+        if cells == ["```"]:  # the end of a pasted code block
+            continue
         if any(map(str.strip, cells[len(names) :])):
             yield UnreadableError(f"line {line} has more cells than the header{advice}")
         elif len(cells) <= first_mail:

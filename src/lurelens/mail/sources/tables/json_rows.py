@@ -3,16 +3,16 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, zip_longest
 from typing import Any
 
 from lurelens.errors import UnreadableError
 from lurelens.mail import limits
 from lurelens.mail.sources.tables.columns import MAIL_ROLES, column_name, role_of, roles_of
-from lurelens.mail.sources.tables.rows import Row, named
+from lurelens.mail.sources.tables.rows import Row, is_prose, named
 
-_DOCUMENT_START = re.compile(r"\s*(?:\[|\{\s*\Z|\{.*[\[{,:]\s*\Z)")
-_NEXT_VALUE = re.compile(r"\S")
+_ASIDE = re.compile(r"\s*+(?:(?:```|//|#)[^\n]*+\s*+)?")  # nothing, a comment, or the fence of a pasted code block
+_GAP = re.compile(r"(?:\s++|(?:```|//|#)[^\n]*+)*+")
 
 
 class _Object(dict[str, Any]):
@@ -28,20 +28,41 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_Object, strict=False)
 
 
 def json_rows(lines: Iterator[str]) -> Iterator[Row]:
-    numbered = ((number, line) for number, line in enumerate(lines, 1) if not line.isspace())
-    start = list(islice(numbered, 1))
-    if start and _DOCUMENT_START.match(start[0][1]):
-        yield from _document_rows(chain(["\n" * (start[0][0] - 1), start[0][1]], lines))
+    head: list[str] = []  # up to the second line that is no aside
+    start: list[str] = []
+    for line in lines:
+        head.append(line if start or not _ASIDE.fullmatch(line) else "\n")
+        start += [] if _ASIDE.fullmatch(line) else [line]
+        if len(start) == 2:
+            break
+    if _is_document(start):
+        yield from _document_rows(chain(head, lines))
         return
-    for number, line in chain(start, numbered):
-        try:
-            value = _DECODER.decode(line.lstrip("\ufeff"))
-        except (ValueError, RecursionError):
-            value = None
+    for number, line in enumerate(chain(head, lines), 1):
+        if _ASIDE.fullmatch(line):
+            continue
+        value = _line_value(line)
         if isinstance(value, dict | list):
             yield from _rows(value)
         else:
             yield UnreadableError(f"line {number} is not a JSON object")
+
+
+def _line_value(line: str) -> Any:
+    try:
+        return _DECODER.decode(line.lstrip("\ufeff").rstrip(", \t\r\n"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _is_document(start: list[str]) -> bool:
+    """Whether the first value goes on past its line, and is not just a damaged line of JSON Lines."""
+    first = start[0].strip() if start else ""
+    if not first.startswith("{"):
+        return first.startswith("[")
+    return first.endswith(("{", "[", ":")) or (
+        _line_value(first) is None and len(start) == 2 and not start[1].startswith("{")
+    )
 
 
 def _document_rows(lines: Iterator[str]) -> Iterator[Row]:
@@ -53,9 +74,9 @@ def _document_rows(lines: Iterator[str]) -> Iterator[Row]:
         pieces.append(line)
     text, end = "".join(pieces), 0
     del pieces
-    while found := _NEXT_VALUE.search(text, end):
+    while (gap := _GAP.match(text, end)) and gap.end() < len(text):
         try:
-            value, end = _DECODER.raw_decode(text, found.start())
+            value, end = _DECODER.raw_decode(text, gap.end())
         except (ValueError, RecursionError) as error:
             raise UnreadableError(f"not valid JSON: {error}") from error
         yield from _rows(value)
@@ -66,6 +87,8 @@ def _rows(value: Any, depth: int = 0) -> Iterator[Row]:
         yield {"text": value}
     elif depth > limits.NESTING or not isinstance(value, list | dict):
         yield UnreadableError("this entry is neither a JSON object nor a text")
+    elif isinstance(value, list) and (grid := _from_grid(value)):
+        yield from _rows(grid, depth + 1)
     elif (inner := value if isinstance(value, list) else _mails_within(value)) is not None:
         for entry in inner:
             yield from _rows(entry, depth + 1)
@@ -83,7 +106,7 @@ def _mails_within(value: dict[str, Any]) -> list[Any] | None:
     if rows := _from_columns(value):
         return rows
     own = _mail_roles({key: cell for key, cell in value.items() if not isinstance(cell, list | dict)})
-    if own >= 2:
+    if own >= 2 or any(isinstance(cell, str) and own and is_prose(cell) for cell in value.values()):
         return None
     # Such as {"value": [...]} from Microsoft Graph, or mails by their ids.
     lists = [
@@ -100,11 +123,17 @@ def _mails_within(value: dict[str, Any]) -> list[Any] | None:
     return lists or (objects if is_keyed else [cell for cell in objects if _holds_list(cell)]) or None
 
 
+def _from_grid(rows: list[Any]) -> list[dict[str, Any]] | None:
+    """Lists of cells under a list of names."""
+    if not (rows and all(isinstance(row, list) for row in rows) and all(isinstance(name, str) for name in rows[0])):
+        return None
+    return [_Object(list(zip_longest(rows[0][: len(row)], row, fillvalue=""))) for row in rows[1:]]
+
+
 def _from_columns(value: dict[str, Any]) -> list[dict[str, Any]] | None:
     """The ways in which pandas writes a table."""
-    names, rows = value.get("columns"), value.get("data")
-    if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
-        return [dict(zip(map(str, names), row, strict=False)) for row in rows]
+    if isinstance(value.get("data"), list) and (grid := _from_grid([value.get("columns"), *value["data"]])):
+        return grid
     columns = list(value.values())
     if not _mail_roles(value) or not all(isinstance(cell, list | dict) for cell in columns):
         return None

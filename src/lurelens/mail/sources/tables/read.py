@@ -16,6 +16,8 @@ from lurelens.mail.sources.tables.rows import NO_MAIL_COLUMN, Row, RowReader, na
 from lurelens.mail.text.decoding import decode_text
 
 BAD_ROWS = 1_000  # in a row; past that it is no table, and its reports would be far larger than itself
+_BATCH_BYTES = 400_000_000
+_ROW_COST = 500  # in bytes, since a run of empty rows takes none
 
 
 def read_table(stream: IO[bytes], kind: str, source: str, note: Callable[[str], None]) -> Iterator[Item]:
@@ -71,8 +73,13 @@ def _parquet_rows(stream: IO[bytes]) -> Iterator[Row]:
             names = list(named((name, None) for name in table.schema_arrow.names))
             if MAIL_ROLES.isdisjoint(roles_of(names)):
                 raise UnreadableError(NO_MAIL_COLUMN)
-            for batch in table.iter_batches(batch_size=64, use_threads=False):
-                allowance.charge(batch.nbytes)
+            # Rows may all repeat one huge value that is stored once.
+            groups = map(table.metadata.row_group, range(table.num_row_groups))
+            largest = max((group.total_byte_size for group in groups), default=0)
+            allowance.charge(largest)
+            rows = min(64, max(1, _BATCH_BYTES // max(largest, 1)))
+            for batch in table.iter_batches(batch_size=rows, use_threads=False):
+                allowance.charge(batch.nbytes + _ROW_COST * len(batch))
                 yield from batch.rename_columns(names).to_pylist()
     except (pyarrow.ArrowException, ValueError, OverflowError) as error:
         raise UnreadableError(f"not a readable Parquet file: {error}") from error
