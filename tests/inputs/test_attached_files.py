@@ -149,6 +149,15 @@ def test_a_qr_code_that_is_no_link_is_no_finding(scanner):
 
 
 @needs_extra
+def test_a_pdf_or_picture_by_itself_is_a_mail_with_that_attachment():
+    document, picture = parse_message(pdf(pdf_text(LURE), link=URL)), parse_message(saved(qr_image()))
+    assert LURE in document.text
+    for message, kind in ((document, "link"), (picture, "qr")):
+        assert [(link.url, link.kind) for link in message.content.links] == [(URL, kind)]
+        assert len(message.content.attachments) == 1
+
+
+@needs_extra
 def test_the_text_and_links_of_a_pdf(scanner):
     report = scanner.scan(mail(("invoice", OCTETS, pdf(pdf_text("Invoice"), pdf_text(LURE), link=URL))))
     assert (report.text, report.links) == (f"Notes\n{NOTE}\nInvoice\n{LURE}", (URL,))

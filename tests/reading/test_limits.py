@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from mailing import PHISH, html_mail, mail, mbox, multipart, part
 
 from lurelens.mail import limits
+from lurelens.mail.parse import parse_message
 
 
 def nested(levels):
@@ -21,11 +22,20 @@ def nested(levels):
         (lambda: html_mail("<div>" * 100_000), "deeply nested HTML"),
         (lambda: html_mail("<br>" * 400_000), "HTML tags"),
         (lambda: html_mail("<p " + " ".join(f'a{n}=">"' for n in range(50_000)) + ">"), "attributes"),
-        (lambda: nested(30) + b"\n" * 500_000, "lines times levels"),
+        (lambda: nested(39) + b"a" * 30_000_000, "bytes times levels"),
+        (lambda: nested(1) + b"--b0x\n" * 200_000, "MIME boundary"),
+        (lambda: mail(headers="a:\n" * 200_000), "header lines"),
+        (lambda: mail("QQ==" * 300_000, headers="Content-Transfer-Encoding: base64\n"), "padding"),
+        (lambda: html_mail(f'<p><a href="http://a.example/{"a" * 500_000}">' + "<p>x" * 1500), "nested HTML"),
+        (lambda: html_mail("<p>" + "".join(f"<b a={n}>" for n in range(1500)) + "<p>x" * 1500), "nested HTML"),
+        (lambda: html_mail('<p style="color:' + "(" * 5000 + '">x'), "brackets"),
+        (lambda: mail(headers="".join(f"Subject: {n}\n" for n in range(100))), "different ways"),
+        (lambda: b"PK\x03\x04 words in an archive", "binary"),
+        (lambda: bytes(range(1, 256)) * 3, "binary"),
         (lambda: mail("word " * 1_100_000), "characters of text"),
         (lambda: html_mail("<style>" + "b i{color:red}" * 20_000 + "</style>" + "<b>x</b>" * 5000), "style rules"),
         (lambda: b"a" * (limits.MESSAGE_BYTES + 1), "bytes in a message"),
-        (lambda: b"\x89PNG\0\0binary", "binary"),
+        (lambda: b"\x89XYZ\0\0binary", "binary"),
         (lambda: b"", "no text"),
     ],
 )
@@ -42,6 +52,21 @@ def test_a_50_mb_mail_is_judged(bundled):
 
 def test_html_deeper_than_the_stack_is_judged(bundled):
     assert bundled.scan(html_mail("<div>" * 3000 + PHISH)).flagged
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f'<base href="http://e.example/{"a" * 50_000}/">' + "".join(f"<a href={n}>x</a>" for n in range(5000)),
+        f"<style>p{{color:{'a' * 100_000}}}</style>" + "<p>x" * 10_000,
+        f'<a href="http://{"a." * 40_000}com/@x">x</a>',
+    ],
+    ids=["base", "style", "host"],
+)
+def test_a_long_value_is_not_multiplied(body):
+    message = parse_message(html_mail(body))
+    assert sum(len(link.url) for link in message.content.links) < 20 * len(body)
+    assert all(len(link.host) <= 253 for link in message.content.links)
 
 
 def test_a_gzip_bomb_is_refused(bundled, tmp_path):

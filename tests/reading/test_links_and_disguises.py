@@ -41,7 +41,20 @@ def test_unwrapping_is_bounded_and_only_for_real_wrappers():
 @pytest.mark.parametrize(
     ("url", "host"),
     [
-        ("http://[broken/path", "[broken"),
+        ("\x01\x1f http://evil。exam\xadple/", "evil.example"),
+        ("http://evil" + "\xad" * 5000 + ".example/", "evil.example"),
+        ("http://bücher.example/", "xn--bcher-kva.example"),
+        ("http://%65vil.example/", "evil.example"),
+        ("http://0xc0000201/", "192.0.2.1"),
+        ("http:evil.example", "evil.example"),
+        ("//evil.example/a", "evil.example"),
+        ("evil.example/a", "evil.example"),
+        ("evil.example:8080", "evil.example"),
+        ("https://evil.example/?next=" + safelink("https://bank.example"), "evil.example"),
+        ("search-ms:query=a&crumb=location:\\\\evil.example", ""),
+        ("ms-word:ofe|u|https://evil.example/a.docx", ""),
+        ("\\\\evil.example\\share", ""),
+        ("java\nscript:go()", ""),
         ("https://bank.example@evil.example/", "evil.example"),
         ("https:\\\\evil.example\\@bank.example", "evil.example"),
         (" HTTPS://EVIL.\nexample.:8443", "evil.example"),
@@ -57,7 +70,38 @@ def test_hosts_are_read_as_a_browser_reads_them(url, host):
 )
 def test_any_url_gives_a_link_with_a_host_or_none(prefix, pieces):
     link = make_link(prefix + "".join(pieces))
-    assert link.host if link else not prefix
+    assert (link.host or link.url.startswith("\\\\")) if link else not prefix
+
+
+@pytest.mark.parametrize(
+    "target", ["#top", "index.html", "cid:1", "http://[broken/path", "https://", "mailto:a@b.example"]
+)
+def test_what_opens_nothing_is_no_link(target):
+    assert make_link(target) is None
+
+
+def test_bases_forms_and_contacts():
+    content = parse_message(
+        html_mail(
+            '<BASE HREF="https://evil.example/a/"><a href="b">B</a><form action="/send"></form>'
+            '<a href="tel:+15550100">Call</a><a href="mailto:a@b.example">Write</a>'
+        )
+    ).content
+    assert [(link.url, link.kind) for link in content.links] == [
+        ("https://evil.example/a/b", "link"),
+        ("https://evil.example/send", "form"),
+    ]
+    assert [link[:3] for link in content.contacts] == [
+        ("tel:+15550100", "", "Call"),
+        ("mailto:a@b.example", "", "Write"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["<https://a.example|here>", "（https://a.example）を", "https://a.example,then", "WWW.A.EXAMPLE"]
+)
+def test_a_written_url_ends_where_its_host_does(text):
+    assert [link.host.removeprefix("www.") for link in parse_message(mail(text)).content.links] == ["a.example"]
 
 
 def test_a_label_is_not_a_link():

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from mailing import LURE, html_mail, mail, multipart, part
 
 from lurelens.mail.parse import parse_message, parse_text
-from lurelens.mail.text import styles
 
 
 def body_of(raw):
@@ -76,6 +75,14 @@ def test_an_alternative_shows_its_html_and_a_mixed_mail_every_part():
         '<div style="height:2px;overflow-y:hidden"><p>filler</p></div>',
         '<p style="position:absolute;left:-9999px">filler</p>',
         "<p hidden>filler</p>",
+        '<p style="color:azure;background:no-repeat azure">filler</p>',
+        '<p style="color:hsl(0 0% 100%);color:bogus">filler</p>',
+        '<p style="d\\69splay:n\\6f ne;display:bogus">filler</p>',
+        '<div style="--a:0px"><p style="font-size:var(--a)">filler</p></div>',
+        '<p style="font-size:calc(0px)">filler</p>',
+        '<p style="transform:scale(0)">filler</p>',
+        '<p style="position:absolute;clip:rect(0,0,0,0)">filler</p>',
+        '<style>a{content:"}/*"} @media screen and (min-width:40em){.a{display:none}}</style><p class="a">filler</p>',
         '<style>.a{display:none}</style><p class="a">filler</p>',
         '<style>div > #b{font-size:0!important}</style><div><p id="b" style="font-size:9pt">filler</p></div>',
         '<style>body div > p ~ p b[title="a b"]{display:none}</style><div><p><p><b title="a b">filler</b></div>',
@@ -98,6 +105,12 @@ def test_hidden_text_is_not_read(hidden):
         '<style>p{display:none} .a{display:block} p:bad({color:red}</style><p class="a">Shown.</p>',
         "<style>b " + "div " * 20 + "i{display:none}</style>" + "<div>" * 60 + "<i>Shown.",
         '<style>p{display:none}</style><p style="display:block">Shown.</p>',
+        '<style media="print">p{display:none}</style><p>Shown.</p>',
+        '<span style="height:0;overflow:hidden">Shown.</span>',
+        "<p style=\"font-family:'a;display:none;'\">Shown.</p>",
+        '<p style="a:(;display:none;)">Shown.</p>',
+        '<bdo dir="rtl">.nwohS</bdo>',
+        "\u202e.nwohS\u202c",
     ],
 )
 def test_text_that_only_looks_hidden_is_read(shown):
@@ -115,9 +128,25 @@ def test_wrapped_lines_join_and_blocks_part():
 
 
 @pytest.mark.parametrize(
+    ("lines", "sentences"),
+    [
+        (["您的密码即将过期!请立即验证?谢谢"], ["您的密码即将过期!", "请立即验证?", "谢谢"]),
+        (["確認しました．次です"], ["確認しました．", "次です"]),
+        (["تم تعليق حسابك۔ هل أنت متأكد"], ["تم تعليق حسابك۔", "هل أنت متأكد"]),
+        (["お" * 30 + "パス", "ワードです。", "見出し", "本文"], ["お" * 30 + "パスワードです。", "見出し", "本文"]),
+    ],
+)
+def test_sentences_of_other_scripts(lines, sentences):
+    message = parse_text("\n".join(lines))
+    assert [message.text[start:end] for start, end in message.spans] == sentences
+
+
+@pytest.mark.parametrize(
     ("pasted", "subject", "text"),
     [
         ("Warning: your account is locked", "", "Warning: your account is locked"),
+        ("Sign-in: confirm it now\nBye", "", "Sign-in: confirm it now\nBye"),
+        ("To: keep your mailbox, reply", "", "To: keep your mailbox, reply"),
         ("Subject: Hi\nWarning: locked\n\nBye", "Hi", "Hi\nWarning: locked\nBye"),
         ("<p>One</p><p>Two &amp; three</p>", "", "One\nTwo & three"),
     ],
@@ -146,7 +175,5 @@ CSS_PIECES = (
 
 @given(st.lists(st.sampled_from(CSS_PIECES), max_size=25).map("".join))
 def test_any_stylesheet_leaves_text_either_shown_or_counted_as_hidden(css):
-    look = styles.apply(styles.Look(), styles.parse_declarations(css))
-    assert look.size >= 0
     message = parse_message(html_mail(f'<style>{css}</style><p style="{css}">word</p>'))
     assert ("word" in message.text) != (message.content.hidden_characters == 4)

@@ -4,19 +4,28 @@ from lurelens.errors import UnreadableError
 
 MESSAGE_BYTES = 100_000_000
 MESSAGE_LINES = 3_000_000
+HEADER_LINES = 100_000
 HEADER_CHARACTERS = 1_000_000  # one header that is read, such as Subject
 CONTENT_HEADER_CHARACTERS = 10_000
 PARTS = 2_000
-LINES_TIMES_NESTING = 10_000_000  # the parser tests each line against each open boundary
+BOUNDARY_LINES = 100_000
+BYTES_TIMES_NESTING = 1_000_000_000  # each multipart searches all that it holds for its boundary
 NESTING = 40  # multiparts and attached messages inside one another
+BASE64_PADDING = 500_000  # in one part
+BODY_BYTES = 30_000_000  # of plain text and HTML
 TEXT_CHARACTERS = 5_000_000
 TRANSFORMER_CHARACTERS = 100_000  # a transformer reads about a thousand times slower
 TEXT_LINES = 200_000
 SENTENCES = 200_000
+VIEWS = 40
 LINKS = 50_000
+LINK_CHARACTERS = 20_000_000
 HTML_TAGS = 300_000
+HTML_ELEMENTS = 600_000  # once for each mail program whose showing of them is worked out
 HTML_ATTRIBUTES = 5_000  # of one tag
+HTML_SECONDS = 5
 STYLE_SECONDS = 3
+UNUSUAL_CSS_CHARACTERS = 200_000  # of one style with escapes or odd brackets, which is slow to parse
 HTML_WORK = 200_000_000  # tags times (unclosed tags or style rules): both cost the parser a pass each
 
 
@@ -24,11 +33,15 @@ class Budget:
     """What one message has used up, its attached messages included."""
 
     def __init__(self) -> None:
-        self.parts = 0
         self.seconds = 0.0  # spent on reading files
         self.attached_characters = 0
+        self._spent: dict[str, float] = {}
+
+    def spend(self, what: str, amount: float, limit: int) -> None:
+        self._spent[what] = total = self._spent.get(what, 0) + amount
+        enforce(total, limit, what)
 
 
-def enforce(amount: int, limit: int, what: str) -> None:
+def enforce(amount: float, limit: int, what: str) -> None:
     if amount > limit:
         raise UnreadableError(f"over the limit of {limit:,} {what}")

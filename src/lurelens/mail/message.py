@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from lurelens.mail.mime.headers import header_text
+
 
 @dataclass(frozen=True, slots=True)
 class Attachment:
@@ -15,7 +17,7 @@ class Attachment:
 
 class Link(NamedTuple):
     url: str  # unwrapped
-    host: str  # lower case; empty when the URL has none
+    host: str  # lower-case ASCII; empty when the URL does not lead to the web
     text: str  # what the reader clicks on; empty for a bare URL
     kind: str = "link"  # or "form" for where a form is sent, or "qr" for a QR code
 
@@ -27,6 +29,8 @@ class Content:
     bodies: list[str] = field(default_factory=list)  # visible text, one line per block
     links: list[Link] = field(default_factory=list)
     contacts: list[Link] = field(default_factory=list)  # mailto:, tel: and sms: links
+    # Of a plain twin, when the HTML's links all pass through a click counter. They may deny trust, never earn it.
+    twin_links: list[Link] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     attached: list["Message"] = field(default_factory=list)  # whole messages; their text is never mixed in
     unread: list[str] = field(default_factory=list)  # what could not be read, in words
@@ -35,11 +39,31 @@ class Content:
     cut_words: int = 0  # words with hidden text or empty tags inside them
     images: int = 0
     form_fields: list[str] = field(default_factory=list)  # the type of each input of an HTML form
+    variants: list["Variant"] = field(default_factory=list)  # emptied when the message's views are chosen from them
+
+    def add(self, other: "Content") -> None:
+        """Take in the links, fields and counts of a page."""
+        self.links += other.links
+        self.contacts += other.contacts
+        self.form_fields += other.form_fields
+        self.hidden_characters += other.hidden_characters
+        self.cut_words += other.cut_words
+        self.images += other.images
+
+
+class Variant(NamedTuple):
+    """Something that a mail program might show and the best guess does not."""
+
+    where: str
+    text: str
+    content: Content  # the links and fields that go with the text
+    is_html: bool = False  # the text is from HTML, so its lines are not wrapped
+    is_whole: bool = False  # it is shown in place of the whole body
 
 
 @dataclass(slots=True)
 class Message:
-    headers: dict[str, list[str]]  # lower-case name to undecoded values, topmost first
+    headers: dict[str, list[str]]  # lower-case name to values, topmost first; encoded words are not yet decoded
     subject: str
     sender: str
     text: str  # the subject, then the visible body
@@ -54,3 +78,7 @@ class Message:
     def header(self, name: str) -> str:
         values = self.headers.get(name)
         return values[0] if values else ""
+
+    def header_text(self, name: str) -> str:
+        """The topmost header of this name, as a mail client shows it."""
+        return header_text(self.header(name))

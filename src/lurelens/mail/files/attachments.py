@@ -14,14 +14,13 @@ from lurelens.mail.files.formats import File
 from lurelens.mail.limits import Budget
 from lurelens.mail.message import Content
 from lurelens.mail.text.body import add_text
-from lurelens.mail.text.decoding import decode_text
+from lurelens.mail.text.charsets import meta_charset, readings
 from lurelens.mail.text.html import read_html
 from lurelens.mail.text.links import find_links, make_link
 
 CHARACTERS = 200_000  # of text, from all the attachments of one mail
 MARKUP_BYTES = 20_000_000  # one HTML, calendar or RTF file
 
-_META_CHARSET = re.compile(rb"""<meta[^<>]{1,200}?charset=["']?([\w-]{1,40})""", re.I)
 _SCRIPT = re.compile(r"<script|\son(?:load|error)\s{0,9}=", re.I)
 # A browser opens an attached page, and follows these where a mail client would not.
 _REDIRECT = re.compile(
@@ -40,6 +39,7 @@ def read_attachment(file: File, content: Content, disguises: list[str], budget: 
         getattr(reader, f"read_{file.format.replace(' ', '_')}")()
         limits.enforce(len(content.links) + len(reader.found.links), limits.LINKS, "links")
         _merge(reader.found, content)
+        content.variants += (one._replace(where=f"{one.where} of {file.label}") for one in reader.found.variants)
     finally:
         budget.seconds += time.thread_time() - started
     return "; ".join(dict.fromkeys(reader.found.unread))
@@ -51,9 +51,8 @@ def _merge(found: Content, content: Content) -> None:
         seen = {line for body in content.bodies for line in body.split("\n")}
         lines = [line for body in found.bodies for line in body.split("\n") if line not in seen]
         content.bodies += ["\n".join(lines)] if lines else []
-    content.links += found.links
-    content.form_fields += found.form_fields
-    content.images += found.images
+    found.hidden_characters = found.cut_words = 0
+    content.add(found)
 
 
 class _Reader:
@@ -66,15 +65,14 @@ class _Reader:
         self.found = Content()
 
     def read_text(self) -> None:
-        text = decode_text(self.file.data[: 4 * CHARACTERS + 8], self.file.charset)
+        text = readings(self.file.data[: 4 * CHARACTERS + 8], self.file.charset)[0]
         if "\0" in text:
             raise UnreadableError("it is binary")
         self._add(text)
 
     def read_html(self) -> None:
-        declared = _META_CHARSET.search(self.file.data, 0, 2048)
-        page = decode_text(self._markup(), declared[1].decode() if declared else self.file.charset)
-        self._add(read_html(page, self.found), is_html=True)
+        page = readings(self._markup(), meta_charset(self.file.data) or self.file.charset)[0]
+        self._add_page(page)
         self._add_links([html.unescape(url) for url in _REDIRECT.findall(page)])
         if _SCRIPT.search(page):
             self.found.unread.append("whatever its scripts would show")
@@ -86,13 +84,13 @@ class _Reader:
         for text in event.texts:
             self._add(text)
         if event.pages:
-            self._add(read_html("<p>".join(event.pages), self.found), is_html=True)
+            self._add_page("<p>".join(event.pages))
         self._add_links(event.urls)
         if event.has_files:
             self.found.unread.append("the files inside it")
 
     def read_rtf(self) -> None:
-        self._add(read_html(sandbox.run("rtf", self._markup(), self.budget).decode(), self.found), is_html=True)
+        self._add_page(sandbox.run("rtf", self._markup(), self.budget).decode())
         if b"\\obj" in self.file.data or not self.found.bodies:
             self.found.unread.append("its pictures and embedded objects")
 
@@ -115,6 +113,9 @@ class _Reader:
         limits.enforce(len(self.file.data), MARKUP_BYTES, "bytes in an attached page")
         return self.file.data
 
+    def _add_page(self, page: str) -> None:
+        self._add(read_html(page, self.found, self.budget), is_html=True)
+
     def _add(self, text: str, is_html: bool = False) -> None:
         room = CHARACTERS - self.budget.attached_characters
         if is_html and len(text) > room:  # indentation must not use up the room
@@ -123,7 +124,7 @@ class _Reader:
             self.found.unread.append(f"text past the limit of {CHARACTERS:,} characters from attachments")
         if text := text[:room]:
             self.budget.attached_characters += len(text)
-            add_text(text, is_html, self.found, self.disguises)
+            add_text(text, self.found, self.disguises, list(self.found.links) if is_html else None)
 
     def _add_links(self, urls: list[str]) -> None:
         limits.enforce(len(urls), limits.LINKS, "links")

@@ -10,11 +10,19 @@ _TNEF = b"\x78\x9f\x3e\x22"
 OUTLOOK_SIGNATURES = (_COMPOUND_FILE, _TNEF)
 
 _MSG_PROPERTIES = "__properties_version1.0".encode("utf-16-le")  # Word and Excel files are compound files too
-_IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|RIFF.{4}WEBP|II\*\0|MM\0\*", re.S)
+_IMAGE = re.compile(
+    rb"(?P<png>\x89PNG)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<bmp>BM.{4}\0{4})|(?P<webp>RIFF.{4}WEBP)"
+    rb"|(?P<tiff>II\*\0|MM\0\*)",
+    re.S,
+)
 _SIGNED_DATA = bytes.fromhex("06092a864886f70d010702")  # the object identifier
 _MAIL = re.compile(
     rb"(?:received|return-path|delivered-to|mime-version|message-id|from): [^\n]*\n(?:[ \t]|[\w-]+:)", re.I
 )
+_PDF = re.compile(rb"\s*+%PDF-\d")
+_CALENDAR = re.compile(rb"(?:\xef\xbb\xbf)?\s*+BEGIN:VCALENDAR", re.I)
+_OTHER_FORMAT = re.compile(rb"PK\x03\x04|\x1f\x8b|Rar!\x1a|7z\xbc\xaf|BZh\d1AY|%!PS|\x7fELF")
+_TEXT_BYTES = bytes((*b"\t\n\v\f\r\x0e\x0f\x1a\x1b", *range(32, 127), *range(128, 256)))
 
 _BY_TYPE = {
     "message/rfc822": "mail",
@@ -75,6 +83,23 @@ def file_format(name: str, media_type: str, data: bytes) -> str:
     if data.startswith(b"{\\rt"):
         return "rtf"
     return declared or ("mail" if _MAIL.match(data) else "")
+
+
+def lone_file_type(data: bytes) -> str:
+    """The media type of a document or picture that was given in place of a mail; empty for anything else."""
+    if _PDF.match(data):
+        return "application/pdf"
+    if (image := _IMAGE.match(data)) and is_binary(data):
+        return f"image/{image.lastgroup}"
+    if data.startswith(b"{\\rtf"):
+        return "application/rtf"
+    return "text/calendar" if _CALENDAR.match(data) else ""
+
+
+def is_binary(data: bytes) -> bool:
+    sample = data[:4096]
+    controls = len(sample.translate(None, _TEXT_BYTES))
+    return b"\0" in sample or controls > 2 + len(sample) // 20 or _OTHER_FORMAT.match(sample) is not None
 
 
 def read_with(reader: str, data: bytes, budget: Budget) -> bytes:

@@ -4,53 +4,84 @@ import hashlib
 import re
 from collections import deque
 from collections.abc import Callable
-from email.message import Message as Part
 
 from lurelens.errors import LurelensError
 from lurelens.mail import limits
 from lurelens.mail.files.formats import OUTLOOK_SIGNATURES, File, file_format, read_with
 from lurelens.mail.limits import Budget
-from lurelens.mail.message import Attachment, Content, Message
-from lurelens.mail.mime.headers import file_name, header_text
-from lurelens.mail.mime.tree import parse_mime, part_bytes
+from lurelens.mail.message import Attachment, Content, Message, Variant
+from lurelens.mail.mime.fields import file_name
+from lurelens.mail.mime.headers import header_text
+from lurelens.mail.mime.tree import Part, other_bytes, parse_mime, part_bytes
 from lurelens.mail.text.body import add_text, guess_type
-from lurelens.mail.text.decoding import decode_base64, decode_text
+from lurelens.mail.text.charsets import meta_charset, readings
+from lurelens.mail.text.decoding import decode_base64
 from lurelens.mail.text.html import read_html
 
 EMBEDDED_IMAGES = 200  # in the HTML of one mail
 
-_SHOWN_AS_TEXT = ("text/plain", "text/html", "text/enriched", "text/richtext")
+_SHOWN_AS_TEXT = ("text/plain", "text/html", "text/enriched", "text/richtext", "text/unknown")
+_OTHER_BODIES = ("text/x-amp-html", "text/watch-html", "text/markdown", "text/x-markdown", "text/xhtml")
 _MACHINE_READABLE = ("message/delivery-status", "message/disposition-notification", "text/rfc822-headers")
 _MESSAGE_NAMES = (".eml", ".msg")
-_MIME_ENTITY = re.compile(rb"\s*(?:[!-9;-~]+:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)*?content-type:", re.I)
+_REPORT_FIELD = re.compile(
+    rb"^(?:\w++-[\w-]++|from|to|cc|subject|date|received|references|action|status):.*(?:\n[ \t].*)*", re.I | re.M
+)
+_MIME_ENTITY = re.compile(rb"\s*+(?:[!-9;-~]++:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)*?content-type:", re.I)
 _IMAGE_IN_HTML = re.compile(r"data:image/(?!svg)[\w.+-]{1,20};base64,([A-Za-z0-9+/\s]{100,})")
+_FLOWED = re.compile(r"""delsp\s*=\s*"?yes""", re.I)
 
 
 class PartReader:
-    """Gathers the `Content` of one message. `parse` reads a message attached to it."""
+    """Gathers the `Content` of one message. `parse` reads a message attached to it.
+
+    Where a method takes `aside`, the text is not the best guess at what is shown, and `aside` says where it is.
+    """
 
     def __init__(self, budget: Budget, parse: Callable[[bytes, Budget, int], Message]) -> None:
         self.budget = budget
         self.parse = parse
         self.content = Content()
+        self.charset: str | None = None  # the first that a body declares
         self.disguises: list[str] = []
         self.encrypted: list[str] = []
-        self._characters = 0
         self._embedded_images = 0
         self._files: deque[File] = deque()
 
     def read_message(self, root: Part, depth: int) -> None:
-        self._read(root, depth)
-        self.read_files()
+        self._read(root, depth, "")
 
-    def add_body(self, text: str, media_type: str) -> None:
+    def add_encoded_body(self, data: bytes, charset: str | None, media_type: str, aside: str = "") -> None:
+        self.budget.spend("bytes of text and HTML", len(data), limits.BODY_BYTES)
+        if not charset and media_type != "text/plain":
+            charset = meta_charset(data)
+        self.charset = self.charset or charset
+        for text in readings(data, charset):
+            self.add_body(text, media_type if media_type in _SHOWN_AS_TEXT[:-1] else guess_type(text), aside)
+            aside = aside or "the text as another charset gives it"
+
+    def add_body(self, text: str, media_type: str, aside: str = "") -> None:
         is_html = media_type == "text/html"
+        page = Content()
         if is_html:
             self._find_images(text, "an image inside the HTML")
-            text = read_html(text, self.content)
-        self._characters += len(text)
-        limits.enforce(self._characters, limits.TEXT_CHARACTERS, "characters of text")
-        add_text(text, is_html, self.content, self.disguises)
+            text = read_html(text, page, self.budget)
+        if aside:
+            self.content.variants.append(Variant(aside, text, page, is_html, is_whole=True))
+        else:
+            self.budget.spend("characters of text", len(text), limits.TEXT_CHARACTERS)
+            self.content.add(page)
+            add_text(text, self.content, self.disguises, page.links if is_html else None)
+        self.content.variants += page.variants
+
+    def add_stray(self, data: bytes) -> None:
+        if data.strip():
+            self.add_encoded_body(data, None, "text/unknown", "lines outside the mail's parts")
+
+    def add_file(self, name: str, media_type: str, data: bytes, charset: str | None, depth: int) -> None:
+        self._list(name, media_type, data)
+        label = f"attachment {name}" if name else f"an unnamed {media_type} part"
+        self._files.append(File(label, file_format(name, media_type, data), data, depth + 1, name, charset))
 
     def read_files(self) -> None:
         """One that cannot be read is named, and the mail is still judged."""
@@ -61,47 +92,56 @@ class PartReader:
             except LurelensError as error:
                 self._note_unread(file, str(error))
 
-    def _read(self, part: Part, depth: int) -> None:
-        media_type = part.get_content_type()
-        if part.is_multipart():
-            children: list[Part] = part.get_payload()  # type: ignore[assignment]
-            if media_type == "multipart/alternative":
-                self._read_alternatives(children, depth + 1)
-            else:
-                for child in children:
-                    self._read(child, depth + 1)
-            return
-        data = part_bytes(part)
-        # A multipart whose boundary never comes is shown as it is.
-        is_text = media_type in _SHOWN_AS_TEXT or media_type.startswith("multipart/")
-        has_name = not is_text or "name" in f"{part['content-type']}{part['content-disposition']}".lower()
-        name = file_name(part) if has_name else ""
-        is_message = name.lower().endswith(_MESSAGE_NAMES) or data.startswith(OUTLOOK_SIGNATURES)
-        if media_type in _MACHINE_READABLE and not is_message and (not name or name.lower().endswith(".txt")):
-            return
-        if is_text and not is_message and part.get_content_disposition() != "attachment":
-            text = decode_text(data, part.get_content_charset())
-            self.add_body(text, media_type if media_type in _SHOWN_AS_TEXT else guess_type(text))
-            return
-        media_type = header_text(media_type)
+    def _list(self, name: str, media_type: str, data: bytes) -> None:
         self.content.attachments.append(Attachment(name, media_type, hashlib.sha256(data).hexdigest()))
-        label = f"attachment {name}" if name else f"an unnamed {media_type} part"
-        self._files.append(
-            File(label, file_format(name, media_type, data), data, depth + 1, name, part.get_content_charset())
-        )
 
-    def _read_alternatives(self, parts: list[Part], depth: int) -> None:
-        """Clients show the richest form. If that has no words, the plain one is all there is to read."""
-        rank = {"text/html": 2, "text/plain": 0}
-        bodies = [part for part in parts if part.get_content_type() in rank or part.is_multipart()]
-        before = len(self.content.bodies)
-        for part in sorted(bodies, key=lambda part: -rank.get(part.get_content_type(), 2)):
-            self._read(part, depth)
-            if len(self.content.bodies) > before:
-                break
-        for part in parts:
-            if part not in bodies:
-                self._read(part, depth)
+    def _read(self, part: Part, depth: int, aside: str) -> None:
+        if part.type == "multipart/alternative" and part.children:
+            self._read_alternatives(part.children, depth + 1, aside)
+        elif part.children:
+            for child in part.children:
+                self._read(child, depth + 1, aside)
+        else:
+            self._read_leaf(part, depth, aside)
+        for stray in part.stray:
+            self.add_stray(stray)
+        if part.twin:
+            self._read(part.twin, depth, "the body as a repeated header gives it")
+
+    def _read_leaf(self, part: Part, depth: int, aside: str) -> None:
+        data = part_bytes(part)
+        name = file_name(part.headers, self.charset)
+        is_message = name.lower().endswith(_MESSAGE_NAMES) or data.startswith(OUTLOOK_SIGNATURES)
+        if part.type in _MACHINE_READABLE and not is_message and (not name or name.lower().endswith(".txt")):
+            self.add_stray(_REPORT_FIELD.sub(b"", data))
+            return
+        # A multipart whose boundary never comes is shown as it is.
+        is_text = part.type in _SHOWN_AS_TEXT or part.type in _OTHER_BODIES or part.type.startswith("multipart/")
+        if not is_text or is_message or part.header("content-disposition").lower().lstrip().startswith("attachment"):
+            self.add_file(name, header_text(part.type), data, part.charset, depth)
+            return
+        if name:
+            self._list(name, header_text(part.type), data)
+        if part.type == "text/plain" and _FLOWED.search(part.header("content-type")):
+            data = data.replace(b" \r\n", b"").replace(b" \n", b"")
+        self.add_encoded_body(data, part.charset, part.type, aside)
+        for other in other_bytes(part):
+            self.add_encoded_body(other, part.charset, part.type, aside or "text that is not encoded as it claims")
+
+    def _read_alternatives(self, parts: list[Part], depth: int, aside: str) -> None:
+        """Clients show the last rich form. If that has no words, the next best is all there is to read."""
+        content = self.content
+        bodies, images, links = len(content.bodies), content.images, len(content.links)
+        last_first = parts[::-1]
+        for part in sorted(last_first, key=_rank):
+            if aside or len(content.bodies) > bodies:
+                kind = "the plain-text alternative" if part.type == "text/plain" else "another alternative"
+                self._read(part, depth, aside or kind)
+                continue
+            if content.images > images and _rank(part) < 3:
+                picture = Content(links=content.links[links:], images=content.images - images)
+                content.variants.append(Variant("the HTML, which is only a picture", "", picture, True, True))
+            self._read(part, depth, "")
 
     def _find_images(self, html: str, label: str) -> None:
         """A QR code may be written into the HTML itself."""
@@ -137,7 +177,7 @@ class PartReader:
         limits.enforce(file.depth, limits.NESTING, "levels of nested parts")
         inner = read_with(file.format, file.data, self.budget)
         if file.format == "tnef" or _MIME_ENTITY.match(inner):
-            self._read(parse_mime(inner, self.budget, file.depth), file.depth)
+            self._read(parse_mime(inner, self.budget, file.depth), file.depth, "")
         else:  # a signed document, such as invoice.pdf.p7m
             name = file.name.rpartition(".")[0]
             self._files.append(File(file.label, file_format(name, "", inner), inner, file.depth + 1, name))
@@ -149,3 +189,10 @@ class PartReader:
             self.encrypted.append(note)
         elif file.format in ("mail", "msg") or file.name.lower().endswith(_MESSAGE_NAMES):
             self.content.unread_messages.append(note)
+
+
+def _rank(part: Part) -> int:
+    """Of alternatives, the lowest is likeliest to be shown."""
+    if part.type == "text/html" or part.children:
+        return 0
+    return 1 if part.type == "text/plain" else 2 if part.type in (*_SHOWN_AS_TEXT, *_OTHER_BODIES) else 3

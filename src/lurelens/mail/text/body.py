@@ -3,15 +3,18 @@
 import re
 
 from lurelens.mail import limits
-from lurelens.mail.message import Content
-from lurelens.mail.text.disguise import strip_invisible
+from lurelens.mail.message import Content, Link
+from lurelens.mail.text.disguise import strip_invisible, turn_round
 from lurelens.mail.text.links import find_links
 from lurelens.mail.text.sentences import to_blocks
 
 _HTML = re.compile(r"<(?:!doctype html|html|body|br ?/?>|/(?:p|div|a|td|span|b|font|h[1-6])>|img\s+src)", re.I)
 LETTER = re.compile(r"[^\W_]")
+# Only what could not be words goes: the markers, a short header, and lines of base64.
 _PGP_MESSAGE = re.compile(
-    r"-----BEGIN PGP MESSAGE-----(?:\s+(?:[A-Z]\w+: [^\n]*|[\w+/=]{4,}+(?=\r?\n)))*+\s*(?:-----END PGP MESSAGE-----)?"
+    r"-----BEGIN PGP MESSAGE-----(?:\s++(?:(?:Version|Charset): \S{1,20}(?: [v(\d]\S{1,20}){0,3}"
+    r"|[A-Za-z\d+/]{40,76}|[A-Za-z\d+/]*+=[A-Za-z\d+/=]*+|[A-Za-z\d+/]++(?=\s++(?:=|-----END)))(?=\s|$))*+"
+    r"\s*+(?:-----END PGP MESSAGE-----)?"
 )
 
 
@@ -19,18 +22,16 @@ def guess_type(text: str) -> str:
     return "text/html" if _HTML.search(text) else "text/plain"
 
 
-def add_text(text: str, is_html: bool, content: Content, disguises: list[str]) -> None:
-    """Add `text`, which is what `read_html` returned if `is_html`."""
+def add_text(text: str, content: Content, disguises: list[str], anchors: list[Link] | None = None) -> None:
+    """Add plain `text`; or what `read_html` returned, with the links that it found as `anchors`."""
     if "-----BEGIN PGP MESSAGE" in text:
         text = _PGP_MESSAGE.sub("", text)
         content.unread.append("PGP-encrypted text")
-    text = strip_invisible(text, disguises)
-    # In HTML, a URL that is a link's label leads to the link's target, not to itself.
-    labels = (
-        " ".join(link.text for link in content.links if "://" in link.text or "www." in link.text) if is_html else ""
-    )
-    shown_only = set(find_links(labels))
-    content.links += (link for link in find_links(text) if link not in shown_only)
+    text = strip_invisible(turn_round(text), disguises)
+    if written := find_links(text):
+        # In HTML, a URL that is a link's label leads to the link's target, not to itself.
+        labels = set(find_links(" ".join(link.text for link in anchors or ())))
+        content.links += (link for link in written if link not in labels)
     limits.enforce(len(content.links), limits.LINKS, "links")
     if LETTER.search(text):
-        content.bodies.append(to_blocks(text, wrapped=not is_html))
+        content.bodies.append(to_blocks(text, wrapped=anchors is None))

@@ -11,6 +11,7 @@ _INVISIBLE = (
 _ASCII_CONTROLS = bytes((*range(9), *range(14, 32), 127))
 _INVISIBLE_RUN = re.compile(f"[{_INVISIBLE}]+")
 _INVISIBLE_IN_WORD = re.compile(f"(?<=[A-Za-z])[{_INVISIBLE}]+(?=[A-Za-z])")
+_OVERRIDDEN = re.compile("\u202e([^\u202c-\u202e\n\u0590-\u08ff]*)")
 
 _LOOKALIKES = {
     "a": "аαɑᴀ", "b": "ьЬʙƅ", "c": "сϲᴄⅽς", "d": "ԁᴅ", "e": "еεᴇҽ℮є", "f": "ꜰ", "g": "ɡɢցԍ", "h": "һհʜн",
@@ -48,6 +49,11 @@ def strip_invisible(text: str, disguises: list[str] | None = None) -> str:
         if len(inside) - soft_hyphens >= 3 + len(text) // 500 or soft_hyphens >= 3 + len(text) // 25:
             disguises.append("invisible characters inside words")
     return stripped
+
+
+def turn_round(text: str) -> str:
+    """Latin text after a right-to-left override is shown backwards."""
+    return _OVERRIDDEN.sub(lambda run: run[1][::-1], text) if "\u202e" in text else text
 
 
 def undisguise(text: str, disguises: list[str]) -> str:

@@ -9,8 +9,10 @@ from lurelens.mail.text.disguise import LETTER_SPACING
 
 LONGEST_SENTENCE = 500  # characters; text with no punctuation is cut at a space
 WRAPPED_LINE = range(55, 101)  # the lengths at which mail programs wrap plain text
+WRAPPED_WIDE_LINE = range(25, 101)  # the same for characters of double width
 
-_SENTENCE_END = re.compile(r"""[.!?…]["'”’»)]* |[。！？؟।]""")
+_SENTENCE_END = re.compile(r"""[.!?…]["'”’»)]* |[。｡．！？؟۔।]|[!?][\u3040-\u9fff]""")
+_UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff01-\uff9f]")  # Chinese and Japanese
 _PIECE = re.compile(rf"\S.{{0,{LONGEST_SENTENCE - 1}}}(?= |$)|\S{{{LONGEST_SENTENCE}}}")
 _SPLITTER_INPUT = re.compile(r".{1,4000}$|.{1,4000}[.!?] |.{1,4000} |.{1,4000}")  # its cost is not linear
 _BULLETS = frozenset("-*•·–—=_|#")
@@ -31,14 +33,20 @@ def to_blocks(text: str, *, wrapped: bool) -> str:
         if is_quote:
             tidy = tidy.lstrip("> ")
         if tidy:
-            continues = previous and is_quote == quoted and _continues(previous, tidy, wrapped)
-            pieces += (" " if continues else "\n", tidy)
+            pieces += (_joint(previous, tidy, wrapped) if previous and is_quote == quoted else "\n", tidy)
         previous, quoted = tidy, is_quote
     return "".join(pieces[1:])
 
 
+def _joint(previous: str, line: str, wrapped: bool) -> str:
+    if previous[-1] >= "\u3000" and _UNSPACED.match(previous[-1]) and _UNSPACED.match(line):
+        is_cut = previous[-1] in "、，" or (wrapped and len(previous) in WRAPPED_WIDE_LINE)
+        return "" if is_cut and previous[-1] not in "。｡．！？：】" and line[0] not in "・【" else "\n"
+    return " " if _continues(previous, line, wrapped) else "\n"
+
+
 def _continues(previous: str, line: str, wrapped: bool) -> bool:
-    if previous[-1] in ".!?:":
+    if previous[-1] in ".!?:。！？؟۔":
         return False
     if line[0].islower() and len(previous) > 25:
         return True

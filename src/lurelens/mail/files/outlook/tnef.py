@@ -31,7 +31,7 @@ _VALUE_BYTES = {0x05: 8, 0x06: 8, 0x07: 8, 0x14: 8, 0x40: 8, 0x48: 16}  # the ot
 _MULTIPLE = 0x1000
 _FIRST_NAMED_TAG = 0x8000
 _MESSAGE_INTERFACE = bytes.fromhex("0703020000000000c000000000000046")
-_SMALLEST_ATTRIBUTE = 11
+_SMALLEST_ATTRIBUTE = 10
 
 
 def to_mime(data: bytes) -> bytes:
@@ -66,7 +66,7 @@ def _read_message(data: bytes, depth: int) -> MapiObject:
     while cursor.offset + _SMALLEST_ATTRIBUTE <= len(data):
         level, attribute = cursor.number(1), cursor.number() & 0xFFFF
         value = cursor.take(cursor.number())
-        cursor.take(2)  # a checksum
+        cursor.offset += 2  # a checksum, which some writers leave off the last attribute
         if attribute == _NEW_ATTACHMENT or (level == _ATTACHMENT_LEVEL and not message.attachments):
             message.attachments.append(MapiObject())
             limits.enforce(len(message.attachments), limits.PARTS, "attachments")

@@ -1,0 +1,35 @@
+"""Mail programs disagree about bytes that do not fit their label, and a sender can use that."""
+
+import re
+
+from lurelens.mail.text.decoding import codec_name, decode_text
+
+_HIGH_BYTES = bytes(range(128, 256))
+_META_CHARSET = re.compile(rb"""<meta[^<>]{1,200}?charset=["']?([\w-]{1,40})""", re.I)
+
+
+def meta_charset(page: bytes) -> str | None:
+    """The charset that an HTML page gives for itself."""
+    return declared[1].decode() if (declared := _META_CHARSET.search(page, 0, 2048)) else None
+
+
+def readings(data: bytes, charset: str | None) -> list[str]:
+    """The texts that programs make of `data`, the likeliest first. Nearly always there is one."""
+    best = decode_text(data, charset)
+    codec = codec_name(charset)
+    if "Az+-~ ".encode(codec, "replace") != b"Az+-~ " and not codec.startswith("iso2022") and b"\0" not in data:
+        # UTF-16, UTF-7 or EBCDIC, which a program may not know or not believe
+        ignored = decode_text(data)
+        is_plainly_false = codec.startswith(("utf-16", "utf_32")) and data.count(b" ") * 20 > len(data)
+        return list(dict.fromkeys((ignored, best) if is_plainly_false else (best, ignored)))
+    labelled = data.decode(codec, "replace")
+    if labelled.removeprefix("\ufeff") == best or data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return [best]
+    lost = labelled.count("\ufffd")
+    kept = len(labelled) - len(labelled.encode("ascii", "ignore")) - lost
+    is_utf_8 = best.encode(errors="replace") == data and "\x1b" not in best
+    if is_utf_8 and len(labelled) == len(data):  # only the label is wrong
+        return [best]
+    if not kept and best.encode("ascii", "ignore") == data.translate(None, _HIGH_BYTES):  # only accents were at stake
+        return [best]
+    return [labelled, best] if 0 < lost < kept and not is_utf_8 else [best, labelled]
