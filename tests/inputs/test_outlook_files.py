@@ -40,6 +40,10 @@ WRAPPED_HTML = (
 ) % (LURE.encode(), URL.encode())
 
 
+def test_a_tnef_file_may_lack_its_last_checksum():
+    assert parse_message(w.tnef(PHISH)[:-2]) == parse_message(w.tnef(PHISH))
+
+
 @both_formats
 def test_a_file_bytes_and_a_misnamed_file_give_one_report(write, scanner, tmp_path):
     (tmp_path / "mail.bin").write_bytes(write(PHISH))

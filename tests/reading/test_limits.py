@@ -28,7 +28,6 @@ def nested(levels):
         (lambda: mail("QQ==" * 300_000, headers="Content-Transfer-Encoding: base64\n"), "padding"),
         (lambda: html_mail(f'<p><a href="http://a.example/{"a" * 500_000}">' + "<p>x" * 1500), "nested HTML"),
         (lambda: html_mail("<p>" + "".join(f"<b a={n}>" for n in range(1500)) + "<p>x" * 1500), "nested HTML"),
-        (lambda: html_mail('<p style="color:' + "(" * 5000 + '">x'), "brackets"),
         (lambda: mail(headers="".join(f"Subject: {n}\n" for n in range(100))), "different ways"),
         (lambda: b"PK\x03\x04 words in an archive", "binary"),
         (lambda: bytes(range(1, 256)) * 3, "binary"),
@@ -67,6 +66,11 @@ def test_a_long_value_is_not_multiplied(body):
     message = parse_message(html_mail(body))
     assert sum(len(link.url) for link in message.content.links) < 20 * len(body)
     assert all(len(link.host) <= 253 for link in message.content.links)
+
+
+@pytest.mark.parametrize("value", ["(" * 5000, "/**/" + "3" * 5000, "rgb()", "hsl(1e999 0% 0%)"], ids=range(4))
+def test_a_style_that_trips_the_css_library_hides_nothing(value):
+    assert parse_message(html_mail(f'<p style="color:{value}">Shown')).text == "Hello\nShown"
 
 
 def test_a_gzip_bomb_is_refused(bundled, tmp_path):

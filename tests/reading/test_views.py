@@ -7,6 +7,7 @@ from mailing import HONEST, LURE, PHISH, html_mail, mail, multipart, part, prose
 from wrappings import CHARSETS, ENCODINGS, FILLER, INNOCENT, STYLINGS, WRAPPINGS
 
 from lurelens.mail.parse import parse_message
+from lurelens.mail.text.charsets import OTHER_CHARSET
 
 WHOLE_LURE = " ".join(PHISH.split("\n")[1:4])
 LINK = '<a href="https://mail-portal.example.net/login">Open</a>'
@@ -59,6 +60,12 @@ def test_hidden_filler_does_not_dilute_a_lure(styling):
         (multipart("mixed", part("text/plain", HONEST)) + LURE.encode(), "lines outside the mail's parts"),
         (mail(LURE, headers="Content-Transfer-Encoding: base64\n"), "text that is not encoded as it claims"),
         (f"Subject: Hi\nTo: {LURE}\n\nBye".encode(), "the first lines"),
+        (part("text/plain; charset=cp037", b"\0" * 99 + LURE.encode() + b"@" * 99), OTHER_CHARSET),
+        (part("text/plain; charset=utf-8", b"\xff\xfe" + b" \0" * 99 + LURE.encode() + b"."), OTHER_CHARSET),
+        (
+            multipart("alternative", part("text/x-amp-html", f"<p>{LURE}</p>"), part("text/html", HONEST)),
+            "another alternative",
+        ),
         (html_mail(STYLINGS["outlook"](LURE) + INNOCENT), "what Outlook shows"),
         (html_mail(STYLINGS["phone among filler"](LURE) + f"<p>{INNOCENT}"), "what a phone shows"),
     ],

@@ -1,5 +1,7 @@
 """Bounds on one message, set above what real mail has. docs/reading.md states them."""
 
+import time
+
 from lurelens.errors import UnreadableError
 
 MESSAGE_BYTES = 100_000_000
@@ -23,8 +25,7 @@ LINK_CHARACTERS = 20_000_000
 HTML_TAGS = 300_000
 HTML_ELEMENTS = 600_000  # once for each mail program whose showing of them is worked out
 HTML_ATTRIBUTES = 5_000  # of one tag
-HTML_SECONDS = 5
-STYLE_SECONDS = 3
+HTML_SECONDS = 5  # of CPU
 UNUSUAL_CSS_CHARACTERS = 200_000  # of one style with escapes or odd brackets, which is slow to parse
 HTML_WORK = 200_000_000  # tags times (unclosed tags or style rules): both cost the parser a pass each
 
@@ -35,11 +36,20 @@ class Budget:
     def __init__(self) -> None:
         self.seconds = 0.0  # spent on reading files
         self.attached_characters = 0
-        self._spent: dict[str, float] = {}
+        self._spent: dict[str, int] = {}
+        self._started = time.monotonic()
+        self._cpu_started = 0.0
 
-    def spend(self, what: str, amount: float, limit: int) -> None:
+    def check_time(self) -> None:
+        """Asking for CPU time is a system call, so the count starts only when a message proves slow."""
+        if time.monotonic() - self._started > 0.1:
+            self._cpu_started = self._cpu_started or time.thread_time()
+            enforce(time.thread_time() - self._cpu_started, HTML_SECONDS, "seconds to work out what HTML shows")
+
+    def spend(self, what: str, amount: int, limit: int) -> None:
         self._spent[what] = total = self._spent.get(what, 0) + amount
-        enforce(total, limit, what)
+        if total > limit:
+            enforce(total, limit, what)
 
 
 def enforce(amount: float, limit: int, what: str) -> None:

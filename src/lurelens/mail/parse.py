@@ -21,10 +21,10 @@ from lurelens.mail.views import choose_views
 LONGEST_NAME = 10  # words; a From or To with more may be a lure
 
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_BLANK_LINE = re.compile(rb"\n\r*+\n|\r\r(?!\n)")
+_BLANK_LINE = re.compile(rb"\n\r*+\n")
 _ANY_FIELD = re.compile(rb"(?:>?From [^\n]*\n)?[!-9;-~]++[ \t]*+:")
 _TRANSPORT_HEADER = re.compile(
-    rb"(?<![^\r\n])(?:received|message-id|mime-version|content-type|content-transfer-encoding|return-path)[ \t]*:", re.I
+    rb"[\r\n](?:received|message-id|mime-version|content-type|content-transfer-encoding|return-path)[ \t]*:"
 )
 _FAMILIAR_FIELD = FAMILIAR_NAME.encode() + rb":[^\n]*+\n?(?:[ \t][^\n]*+\n?)*+"
 _TYPED_HEADERS = re.compile(rb"(?:From \S+ [^\n]{0,40}\d:\d\d[^\n]{0,40}\n)?(?:%s)++" % _FAMILIAR_FIELD, re.I)
@@ -80,7 +80,7 @@ def _start_of_mail(raw: bytes) -> int | None:
 
 def _has_transport_header(raw: bytes, start: int) -> bool:
     blank = _BLANK_LINE.search(raw, start)
-    return _TRANSPORT_HEADER.search(raw, start, blank.start() if blank else len(raw)) is not None
+    return _TRANSPORT_HEADER.search(b"\n" + raw[start : blank.start() if blank else None].lower()) is not None
 
 
 def _parse_pasted(raw: bytes, reader: PartReader, depth: int) -> Message:

@@ -12,9 +12,9 @@ from lurelens.mail.files import sandbox
 from lurelens.mail.files.calendar import read_calendar
 from lurelens.mail.files.formats import File
 from lurelens.mail.limits import Budget
-from lurelens.mail.message import Content
+from lurelens.mail.message import Content, Variant
 from lurelens.mail.text.body import add_text
-from lurelens.mail.text.charsets import meta_charset, readings
+from lurelens.mail.text.charsets import OTHER_CHARSET, meta_charset, readings
 from lurelens.mail.text.html import read_html
 from lurelens.mail.text.links import find_links, make_link
 
@@ -39,7 +39,7 @@ def read_attachment(file: File, content: Content, disguises: list[str], budget: 
         getattr(reader, f"read_{file.format.replace(' ', '_')}")()
         limits.enforce(len(content.links) + len(reader.found.links), limits.LINKS, "links")
         _merge(reader.found, content)
-        content.variants += (one._replace(where=f"{one.where} of {file.label}") for one in reader.found.variants)
+        content.variants += (one._replace(where=f"{file.label} ({one.where})") for one in reader.found.variants)
     finally:
         budget.seconds += time.thread_time() - started
     return "; ".join(dict.fromkeys(reader.found.unread))
@@ -65,14 +65,18 @@ class _Reader:
         self.found = Content()
 
     def read_text(self) -> None:
-        text = readings(self.file.data[: 4 * CHARACTERS + 8], self.file.charset)[0]
+        text, *others = readings(self.file.data[: 4 * CHARACTERS + 8], self.file.charset)
         if "\0" in text:
             raise UnreadableError("it is binary")
         self._add(text)
+        self.found.variants += (Variant(OTHER_CHARSET, other, Content()) for other in others)
 
     def read_html(self) -> None:
-        page = readings(self._markup(), meta_charset(self.file.data) or self.file.charset)[0]
+        page, *others = readings(self._markup(), meta_charset(self.file.data) or self.file.charset)
         self._add_page(page)
+        for other in others:
+            own = Content()
+            self.found.variants.append(Variant(OTHER_CHARSET, read_html(other, own, self.budget), own, is_html=True))
         self._add_links([html.unescape(url) for url in _REDIRECT.findall(page)])
         if _SCRIPT.search(page):
             self.found.unread.append("whatever its scripts would show")

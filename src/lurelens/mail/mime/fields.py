@@ -12,7 +12,8 @@ Fields = dict[str, list[str]]
 # A text may well start with "Warning:" or "Sign-in:", so after an odd line only these names are taken for headers.
 FAMILIAR_NAME = (
     r"(?:from|to|cc|bcc|subject|date|sent|sender|references|received|reply-to|in-reply-to|message-id|mime-version"
-    r"|return-path|delivered-to|importance|authentication-results|dkim-signature"
+    r"|return-path|delivered-to|importance|precedence|organization|user-agent|errors-to|"
+    r"authentication-results|dkim-signature"
     r"|(?:x|content|list|arc|resent|received|thread)-[\w-]{1,80})"
 )
 

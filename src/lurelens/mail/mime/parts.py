@@ -14,14 +14,22 @@ from lurelens.mail.mime.fields import file_name
 from lurelens.mail.mime.headers import header_text
 from lurelens.mail.mime.tree import Part, other_bytes, parse_mime, part_bytes
 from lurelens.mail.text.body import add_text, guess_type
-from lurelens.mail.text.charsets import meta_charset, readings
+from lurelens.mail.text.charsets import OTHER_CHARSET, meta_charset, readings
 from lurelens.mail.text.decoding import decode_base64
 from lurelens.mail.text.html import read_html
 
 EMBEDDED_IMAGES = 200  # in the HTML of one mail
 
-_SHOWN_AS_TEXT = ("text/plain", "text/html", "text/enriched", "text/richtext", "text/unknown")
-_OTHER_BODIES = ("text/x-amp-html", "text/watch-html", "text/markdown", "text/x-markdown", "text/xhtml")
+_SHOWN_AS_TEXT = ("text/plain", "text/html", "text/enriched", "text/richtext")
+_NOT_BODIES = (
+    "text/calendar",
+    "text/x-vcalendar",
+    "text/vcard",
+    "text/x-vcard",
+    "text/directory",
+    "text/css",
+    "text/rtf",
+)
 _MACHINE_READABLE = ("message/delivery-status", "message/disposition-notification", "text/rfc822-headers")
 _MESSAGE_NAMES = (".eml", ".msg")
 _REPORT_FIELD = re.compile(
@@ -57,8 +65,8 @@ class PartReader:
             charset = meta_charset(data)
         self.charset = self.charset or charset
         for text in readings(data, charset):
-            self.add_body(text, media_type if media_type in _SHOWN_AS_TEXT[:-1] else guess_type(text), aside)
-            aside = aside or "the text as another charset gives it"
+            self.add_body(text, media_type if media_type in _SHOWN_AS_TEXT else guess_type(text), aside)
+            aside = aside or OTHER_CHARSET
 
     def add_body(self, text: str, media_type: str, aside: str = "") -> None:
         is_html = media_type == "text/html"
@@ -115,8 +123,8 @@ class PartReader:
         if part.type in _MACHINE_READABLE and not is_message and (not name or name.lower().endswith(".txt")):
             self.add_stray(_REPORT_FIELD.sub(b"", data))
             return
-        # A multipart whose boundary never comes is shown as it is.
-        is_text = part.type in _SHOWN_AS_TEXT or part.type in _OTHER_BODIES or part.type.startswith("multipart/")
+        # A multipart whose boundary never comes is shown as it is, and so is text of an unknown type.
+        is_text = part.type in _SHOWN_AS_TEXT or part.type.startswith("multipart/") or (_is_text(part) and not name)
         if not is_text or is_message or part.header("content-disposition").lower().lstrip().startswith("attachment"):
             self.add_file(name, header_text(part.type), data, part.charset, depth)
             return
@@ -191,8 +199,12 @@ class PartReader:
             self.content.unread_messages.append(note)
 
 
+def _is_text(part: Part) -> bool:
+    return part.type.startswith("text/") and part.type not in _NOT_BODIES
+
+
 def _rank(part: Part) -> int:
     """Of alternatives, the lowest is likeliest to be shown."""
     if part.type == "text/html" or part.children:
         return 0
-    return 1 if part.type == "text/plain" else 2 if part.type in (*_SHOWN_AS_TEXT, *_OTHER_BODIES) else 3
+    return 1 if part.type == "text/plain" else 2 if _is_text(part) else 3

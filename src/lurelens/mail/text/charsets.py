@@ -1,9 +1,13 @@
 """Mail programs disagree about bytes that do not fit their label, and a sender can use that."""
 
+import codecs
 import re
 
 from lurelens.mail.text.decoding import codec_name, decode_text
 
+OTHER_CHARSET = "the text as another charset gives it"
+
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _HIGH_BYTES = bytes(range(128, 256))
 _META_CHARSET = re.compile(rb"""<meta[^<>]{1,200}?charset=["']?([\w-]{1,40})""", re.I)
 
@@ -17,13 +21,14 @@ def readings(data: bytes, charset: str | None) -> list[str]:
     """The texts that programs make of `data`, the likeliest first. Nearly always there is one."""
     best = decode_text(data, charset)
     codec = codec_name(charset)
-    if "Az+-~ ".encode(codec, "replace") != b"Az+-~ " and not codec.startswith("iso2022") and b"\0" not in data:
-        # UTF-16, UTF-7 or EBCDIC, which a program may not know or not believe
-        ignored = decode_text(data)
-        is_plainly_false = codec.startswith(("utf-16", "utf_32")) and data.count(b" ") * 20 > len(data)
-        return list(dict.fromkeys((ignored, best) if is_plainly_false else (best, ignored)))
+    is_odd = "Az+-~ ".encode(codec, "replace") != b"Az+-~ " and not codec.startswith("iso2022")
+    if is_odd or data.startswith(_WIDE_MARKS):  # UTF-16, UTF-7 or EBCDIC, which a program may not know or not believe
+        ignored = decode_text(data.lstrip(b"\xff\xfe").replace(b"\0", b""), None if is_odd else charset)
+        is_false = best.count(" ") * 4 < data.count(b" ") and data.count(b" ") * 20 > len(data)
+        return list(dict.fromkeys((ignored, best) if is_false else (best, ignored)))
+    data = data.removeprefix(codecs.BOM_UTF8)
     labelled = data.decode(codec, "replace")
-    if labelled.removeprefix("\ufeff") == best or data.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if labelled == best:
         return [best]
     lost = labelled.count("\ufffd")
     kept = len(labelled) - len(labelled.encode("ascii", "ignore")) - lost

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 import tinycss2
+from tinycss2.ast import Declaration
 
 from lurelens.mail import limits
 
@@ -21,6 +23,7 @@ _DECLARATION = re.compile(rf";[ \t\r\n\f]*+({_PROPERTIES})[ \t\r\n\f]*+:([^;!]*+
 _URL = re.compile(r"""url\((?:[^\s"'()\\]*+|"[^"\\\n]*+"|'[^'\\\n]*+')\)""", re.I)
 # With no escapes or comments, and nothing odd inside quotes or brackets, each semicolon ends a declaration.
 _ORDINARY = re.compile(r"""(?:[^'"\\(\[{/]++|'[^'\\;\n]*+'|"[^"\\;\n]*+"|\([^'"\\(\[{;)*]*+\)|/(?!\*))*+""")
+_LONG_NUMBER = re.compile(r"(\d{100})\d+")
 _COMMENT = r"/\*.*?(?:\*/|\Z)"
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 _COMMENT_OR_STRING = re.compile(rf"{_COMMENT}|({_STRING})", re.S)
@@ -50,11 +53,17 @@ _parse_cached = lru_cache(maxsize=4096)(_parse)
 
 
 def _parse_unusual(style: str) -> Iterator[tuple[str, str]]:
+    for found in _parse_fully(style):
+        if _PROPERTY.fullmatch(found.lower_name):
+            with suppress(RecursionError):  # no valid value nests that deep
+                yield "!" * found.important + found.lower_name, tinycss2.serialize(found.value).strip().lower()
+
+
+def _parse_fully(style: str) -> list[Declaration]:
     limits.enforce(len(style), limits.UNUSUAL_CSS_CHARACTERS, "characters in an unusual style")
-    limits.enforce(sum(map(style.count, "([{")), 100, "brackets in a style")  # writing a value out is recursive
-    for found in tinycss2.parse_declaration_list(style, skip_comments=True, skip_whitespace=True):
-        if found.type == "declaration" and _PROPERTY.fullmatch(found.lower_name):
-            yield "!" * found.important + found.lower_name, tinycss2.serialize(found.value).strip().lower()
+    style = _LONG_NUMBER.sub(r"\1", style)  # Python refuses to read one with thousands of digits
+    found = tinycss2.parse_declaration_list(style, skip_comments=True, skip_whitespace=True)
+    return [one for one in found if isinstance(one, Declaration)]
 
 
 def parse_stylesheet(css: str, media: str = "") -> Iterator[Block]:
@@ -78,11 +87,5 @@ def parse_stylesheet(css: str, media: str = "") -> Iterator[Block]:
 
 def strings_in(style: str) -> str:
     """The text of a style's `content` property, in its own letter case."""
-    limits.enforce(len(style), limits.UNUSUAL_CSS_CHARACTERS, "characters in an unusual style")
-    return "".join(
-        token.value
-        for found in tinycss2.parse_declaration_list(style, skip_comments=True, skip_whitespace=True)
-        if found.type == "declaration" and found.lower_name == "content"
-        for token in found.value
-        if token.type == "string"
-    )
+    values = [found.value for found in _parse_fully(style) if found.lower_name == "content"]
+    return "".join(token.value for value in values for token in value if token.type == "string")

@@ -8,9 +8,9 @@ _INVISIBLE = (
     "\u202a-\u202e\u2060-\u206f\u2800\u3164\ud800-\udfff\ufe00-\ufe0f\ufeff\uffa0\ufff9-\ufffc"
     "\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
 )
-_ASCII_CONTROLS = bytes((*range(9), *range(14, 32), 127))
-_INVISIBLE_RUN = re.compile(f"[{_INVISIBLE}]+")
-_INVISIBLE_IN_WORD = re.compile(f"(?<=[A-Za-z])[{_INVISIBLE}]+(?=[A-Za-z])")
+_PLAIN_ASCII = bytes((*range(9, 14), *range(32, 127)))
+_INVISIBLE_RUN = re.compile(f"[{_INVISIBLE}][{_INVISIBLE}]*")  # a leading set is searched for faster than a repeat
+_INVISIBLE_IN_WORD = re.compile(f"[{_INVISIBLE}](?<=[A-Za-z].)[{_INVISIBLE}]*+(?=[A-Za-z])")
 _OVERRIDDEN = re.compile("\u202e([^\u202c-\u202e\n\u0590-\u08ff]*)")
 
 _LOOKALIKES = {
@@ -28,7 +28,8 @@ _OWN_LETTER = re.compile(f"[^\\W\\d{_TWINS}\x00-\u036f\u0590-\U0010ffff]")  # Gr
 _MIXED = re.compile(f"[A-Za-z][{_TWINS}]|[{_TWINS}][A-Za-z]")
 _WORD = re.compile(r"[^\W\d_]+")
 _STYLED = re.compile("[\u24b6-\u24e9\U0001d400-\U0001d7ff\U0001f130-\U0001f149]{3}")
-_STRAY_MARKS = re.compile("(?<=[A-Za-z\xc0-\u024f])[\u0300-\u036f\u20d0-\u20ff]+")
+_MARK = re.compile("[\u0300-\u036f\u20d0-\u20ff]")
+_STRAY_MARKS = re.compile(f"(?<=[A-Za-z\xc0-\u024f]){_MARK.pattern}+")
 _BEYOND_LATIN = re.compile("[^\x00-\u024f\u2010-\u2027\u20ac]")
 
 # Four or more single letters in a row. It starts on the space, which the regex engine finds fastest.
@@ -38,9 +39,14 @@ _DOTTED_WORD = re.compile(r"(?<![\w.*-])[^\W\d_]([._*·-])(?:[^\W\d_]\1){3,}[^\W
 _DOTTED_HINT = re.compile(r"([._*·-])\w\1\w\1\w\1")
 
 
+def unusual_characters(text: str) -> str:
+    """All but plain ASCII. In most mail they are few, and far quicker to search than the whole text."""
+    return text.encode(errors="surrogatepass").translate(None, _PLAIN_ASCII).decode(errors="surrogatepass")
+
+
 def strip_invisible(text: str, disguises: list[str] | None = None) -> str:
     """Drop characters that take no room. Inside several words they are a disguise; as padding they are not."""
-    if text.isascii() and len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text):
+    if not _INVISIBLE_RUN.search(unusual_characters(text)):
         return text
     stripped = _INVISIBLE_RUN.sub("", text)
     if disguises is not None and len(stripped) < len(text):
@@ -58,10 +64,13 @@ def turn_round(text: str) -> str:
 
 def undisguise(text: str, disguises: list[str]) -> str:
     """The text in ordinary letters, line for line; the kinds of disguise found are added to `disguises`."""
-    if not text.isascii() and _BEYOND_LATIN.search(text):
-        if _STYLED.search(text):
+    unusual = unusual_characters(text)
+    if _BEYOND_LATIN.search(unusual):
+        if _STYLED.search(unusual) and _STYLED.search(text):
             disguises.append("mathematical or decorative letters")
-        text = _STRAY_MARKS.sub("", unicodedata.normalize("NFKC", text))
+        text = unicodedata.normalize("NFKC", text)
+        unusual = unusual_characters(text)
+        text = _STRAY_MARKS.sub("", text) if _MARK.search(unusual) else text
     if LETTER_SPACING.search(text):
         spaced = text.split("\n")
         lines = [_join_letters(line) if LETTER_SPACING.search(" " + line) else line for line in spaced]
@@ -71,7 +80,7 @@ def undisguise(text: str, disguises: list[str]) -> str:
         text = "\n".join(lines)
     if _DOTTED_HINT.search(text):
         text = _DOTTED_WORD.sub(lambda word: word[0].replace(word[1], ""), text)
-    if not text.isascii() and _TWIN.search(text):
+    if _TWIN.search(unusual):
         latin = "\n".join(map(_to_latin, text.split("\n")))
         if len(_MIXED.findall(text)) - len(_MIXED.findall(latin)) >= 2:
             disguises.append("look-alike letters from another alphabet")

@@ -49,18 +49,12 @@ def read_html(html: str, content: Content, budget: Budget) -> str:
     content.variants += _asides(page, shown)
     known = Known(text, shown.content)
     unseen = _unseen(shown, text)
-    commented, targets = _words_and_targets(" ".join(shown.comments))
     exits = _exits(shown.hidden_targets, page.base)
-    is_hiding = known.lacks_words("".join(unseen)) or known.lacks_exits(exits)
+    is_hiding = known.lacks_words(" ".join(unseen)) or known.lacks_exits(exits) or shown.content.cut_words >= SPLICES
     if is_hiding and sum(1 for piece in unseen if LETTER.search(piece)) < 2:  # so no program shows just a part of it
         content.variants.append(Variant("hidden text", "".join(unseen), exits, is_html=True))
         is_hiding = False
-    clients = [BLOCKING_PICTURES] if shown.pictures_in_lines >= SPLICES else []
-    if is_hiding or shown.splices >= SPLICES:
-        clients += (*page.stylesheets.differing(MEDIA), OUTLOOK, WITHOUT_STYLESHEETS, WITHOUT_STYLES)
-    elif known.lacks_words(commented) or known.lacks_exits(_exits(targets, page.base)):
-        clients.append(OUTLOOK)
-    for client in clients:
+    for client in _other_clients(page, shown, known, is_hiding):
         other = (_Page(_as_outlook(html), budget) if client is OUTLOOK and shown.comments else page).render(client)
         if other.text != text or other.content.links != shown.content.links:
             content.variants.append(Variant(client.where, other.text, other.content, is_html=True))
@@ -73,12 +67,13 @@ class _Page:
         check_size(html, tags, budget)
         self.budget = budget
         self.tree = LexborHTMLParser(html)
-        self.stylesheets = Stylesheets(self.tree, tags, budget)
-        bases = [href for node in self.tree.tags("base") if (href := node.attrs.get("href"))]
+        found = self.tree.css("style,base")
+        self.stylesheets = Stylesheets(self.tree, [node for node in found if node.tag == "style"], tags, budget)
+        bases = [href for node in found if node.tag == "base" and (href := node.attrs.get("href"))]
         self.base = short_base(bases[0]) if bases else ""
 
     def render(self, client: Client) -> Rendering:
-        changing = self.stylesheets.changing() if client is DESKTOP else set()
+        changing = self.stylesheets.changing() if client is DESKTOP else {}
         renderer = Renderer(client, self.stylesheets.styles_for(client), changing, self.base, self.budget)
         root = self.tree.root
         return renderer.render(root.parent or root) if root else renderer.result  # comments may stand beside the root
@@ -101,6 +96,19 @@ def _asides(page: _Page, shown: Rendering) -> Iterator[Variant]:
     if markup := "<p>".join(filter(None, shown.fallback_texts)):
         text, targets = _words_and_targets(markup)
         yield Variant("a title, frame or template", text, _exits(targets, page.base), is_html=True)
+
+
+def _other_clients(page: _Page, shown: Rendering, known: Known, is_hiding: bool) -> Iterator[Client]:
+    """Those that may show something new. Each costs another pass, so most mail must get none."""
+    if shown.pictures_in_lines >= SPLICES:
+        yield BLOCKING_PICTURES
+    commented, targets = _words_and_targets(" ".join(shown.comments))
+    if is_hiding or shown.splices >= SPLICES:
+        yield from (*page.stylesheets.differing(MEDIA), OUTLOOK)
+    elif known.lacks_words(commented) or known.lacks_exits(_exits(targets, page.base)):
+        yield OUTLOOK
+    if is_hiding:
+        yield from (WITHOUT_STYLESHEETS, WITHOUT_STYLES)
 
 
 def _unseen(shown: Rendering, text: str) -> list[str]:

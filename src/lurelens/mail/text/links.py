@@ -16,7 +16,7 @@ LONGEST_BASE_PATH = 200  # each relative link repeats it
 
 _BARE_URL = re.compile(r"""(?:[hH][tT][tT][pP][sS]?://|www\.(?=\w)|WWW\.(?=\w))[^\s<>"、，！？；「」『』（）【】]+""")
 # Browsers take backslashes for slashes, any number of them, and the host from after the last @.
-_AUTHORITY = re.compile(r"(?:(?:https?|ftp):[/\\]*+|/[/\\]++|\\/++)(?:[^/\\?#@]*+@)*+([^/\\?#]*+)", re.I | re.A)
+_AUTHORITY = re.compile(r"(?:(?:https?|ftp):[/\\]*+|/[/\\]++|\\/++)(?:[^/\\?#]*@)?([^/\\?#]*+)", re.I | re.A)
 _END_OF_WRITTEN_HOST = re.compile(r"[^/]*//(?:[^/?#@]*+@)*+[^/?#\[]*?(?=[|^)\]}(,;'*!]|:(?!\d)|。(?![A-Za-z]))")
 _SCHEME = re.compile(r"[a-z][a-z\d+.-]*+:(?!\d+(?:/|$))", re.I | re.A)
 _OPENS_SOMETHING = re.compile(

@@ -3,40 +3,41 @@
 What is new is counted in words, and never as a share: a short lure must not vanish in a long twin.
 """
 
+import operator
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import pairwise
 
 from lurelens.mail.message import Content
-from lurelens.mail.text.disguise import strip_invisible
+from lurelens.mail.text.disguise import strip_invisible, unusual_characters
 
 NEW_WORDS = 6  # the shortest lures have this many
-WINDOW = 15  # words, among which the new ones must stand
+WINDOW = 10  # words, among which the new ones must stand
 NEWSLETTER_CHARACTERS = 600
 
 # Words of footers, icons and leaked markup. No lure rests on them.
 _FURNITURE = frozenset(
     """logo icon image img picture photo button banner header footer png jpg gif cid facebook twitter instagram youtube
     linkedin pinterest tiktok fb tw ig yt follow unsubscribe mailing list emails receiving preferences powered browser
-    nationbuilder mailchimp mailto nbsp zwnj amp rsquo span br href style font px http https""".split()
+    nationbuilder mailchimp mailto nbsp zwnj amp rsquo span br href style font px
+    family size helvetica arial sans serif po box""".split()
 )
 _PUNCTUATION = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte in range(256))
 _WIDE_PUNCTUATION = re.compile("[\xa0-\xbf\u2000-\u2bff\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]+")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # each of these counts as a word
-_BEYOND_ASCII = re.compile("[^\0-\x7f][^\0-\x7f]*")  # a pattern that starts with a set is searched for faster
 _URL = re.compile(r"://[\w-]++\.[!-~]++")
 
 
-def _spaced(run: re.Match[str]) -> str:
-    return _space_cached(run[0]) if len(run[0]) < 20 else _space(run[0])
+@lru_cache(maxsize=4096)
+def _spaced(character: str) -> str:
+    if _UNSPACED.match(character):
+        return f" {character} "
+    return " " if _WIDE_PUNCTUATION.match(character) else strip_invisible(character)
 
 
-def _space(run: str) -> str:
-    return _UNSPACED.sub(r" \g<0> ", _WIDE_PUNCTUATION.sub(" ", strip_invisible(run)))
-
-
-_space_cached = lru_cache(maxsize=1024)(_space)
+def _pairs_of(words: list[str]) -> Iterator[str]:
+    return map(operator.add, words, words[1:])
 
 
 class Known:
@@ -49,39 +50,45 @@ class Known:
     @staticmethod
     def words_of(text: str) -> list[str]:
         if "://" in text:
-            text = _URL.sub(" ", text)
-        if not text.isascii():
-            text = _BEYOND_ASCII.sub(_spaced, text)
+            text = _URL.sub(" ", text.replace("https://", " ://").replace("http://", " ://"))
+        unusual = set(unusual_characters(text))
+        if len(unusual) > 40:
+            text = text.translate({ord(character): _spaced(character) for character in unusual})
+        else:  # far faster for a few
+            for character in unusual:
+                text = text.replace(character, _spaced(character))
         return text.lower().encode(errors="replace").translate(_PUNCTUATION).decode().split()
 
     @cached_property
-    def _pairs(self) -> set[tuple[str, str]]:
-        return set(pairwise(self.words_of(self._text)))
+    def _pairs(self) -> set[str]:
+        return set(_pairs_of(self.words_of(self._text)))
 
-    def lacks_words(self, text: str) -> bool:
-        """A word is old if it has one of its neighbours in the known text too."""
-        words = self.words_of(text)
-        if len(words) < NEW_WORDS:
-            return False
-        old = bytes((False, *map(self._pairs.__contains__, pairwise(words)), False))
-        latest: dict[str, int] = {}  # each different new word in the window, and its place
-        place = old.find(b"\0\0")
+    def _new_words(self, words: list[str]) -> Iterator[tuple[int, str]]:
+        """Each with its place. A word is old if it has one of its neighbours in the known text too."""
+        old = bytes((False, *map(self._pairs.__contains__, _pairs_of(words)), False))
+        place = old.find(b"\0\0") if words else -1
         while place >= 0:
             word = words[place]
             if word not in _FURNITURE and (not word.isascii() or (len(word) > 1 and not word[0].isdigit())):
-                latest = {other: at for other, at in latest.items() if place - at < WINDOW} | {word: place}
-                if len(latest) >= NEW_WORDS:
-                    return True
+                yield place, word
             place = old.find(b"\0\0", place + 1)
+
+    def lacks_words(self, text: str) -> bool:
+        words = self.words_of(text) if text.strip() else []
+        latest: dict[str, int] = {}  # each different new word in the window, and its place
+        for place, word in self._new_words(words) if len(words) >= NEW_WORDS else ():
+            latest = {other: at for other, at in latest.items() if place - at < WINDOW} | {word: place}
+            if len(latest) >= NEW_WORDS:
+                return True
         return False
 
     def new_lines(self, text: str) -> str:
-        """The lines that have a new word, or a known word in a new place."""
-        lines = text.split("\n")
-        return "\n".join(line for line in lines if not self._has_line(self.words_of(line)))
+        return "\n".join(line for line in text.split("\n") if self._is_new(line))
 
-    def _has_line(self, words: list[str]) -> bool:
-        return self._pairs.issuperset(pairwise(words)) if len(words) != 1 else words[0] in self._words
+    def _is_new(self, line: str) -> bool:
+        """A number alone is no lure, but may be the one that a lure says to call."""
+        words = self.words_of(line)
+        return not self._words.issuperset(words) or (len(words) > 1 and any(self._new_words(words)))
 
     @cached_property
     def _words(self) -> set[str]:

@@ -1,6 +1,5 @@
 """One pass over an HTML tree: what one kind of mail program shows of it."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,6 +21,7 @@ OnClose = Callable[[list[str], int], None]  # given the pieces of text, and the 
 _NEVER_SHOWN = frozenset("script style head iframe noembed noframes select textarea template title -comment".split())
 _TABLE_FRAME = frozenset(("table", "tbody", "tr"))  # the parser moves any words out of these
 _SPECIAL = frozenset(("a", "area", "br", "img", "input", "form", "button", "pre", "v:roundrect", "v:rect", "v:shape"))
+_EMPTY = ("br", "img")
 _COLOURED = frozenset(("a", "font", "body", "bdo"))
 _PADDING = " \t\r\n\xa0\xad\u034f\u200b\u200c\u2007\ufeff"
 
@@ -49,7 +49,7 @@ class Rendering:
 
 class Renderer:
     def __init__(
-        self, client: Client, ruled: dict[int, css.Declarations], changing: set[int], base: str, budget: Budget
+        self, client: Client, ruled: dict[int, css.Declarations], changing: dict[int, bool], base: str, budget: Budget
     ) -> None:
         self._client = client
         self._ruled = ruled
@@ -59,7 +59,6 @@ class Renderer:
         self._is_preview = False
         self._last_picture = 0  # its place among the pieces
         self._shown = 0  # pieces of text and pictures
-        self._since = time.thread_time()
         self.result = Rendering(Content())
 
     def render(self, document: LexborNode) -> Rendering:
@@ -101,7 +100,9 @@ class Renderer:
                 attributes = node.attributes
                 style = attributes.get("style") or ""
                 implied = ruled.get(node.mem_id, ()) if ruled else ()
-                if tag in _COLOURED or "bgcolor" in attributes or "background" in attributes or "hidden" in attributes:
+                if attributes and (
+                    tag in _COLOURED or "bgcolor" in attributes or "background" in attributes or "hidden" in attributes
+                ):
                     implied = presentation(tag, attributes) + implied
                 pending: OnClose | None = None
                 if not (style or implied):
@@ -121,11 +122,16 @@ class Renderer:
                         pending = _reverse if styled.is_backwards else None
                 if changing and node.mem_id in changing:
                     self._is_preview = False
-                    result.splices += not is_block and tag not in ("br", "img") and _is_mid_line(pieces)
+                    result.splices += (
+                        changing[node.mem_id] and not is_block and tag not in _EMPTY and _is_mid_line(pieces)
+                    )
                 if is_block and pieces[-1] is not BREAK:
                     pieces.append(BREAK)
                 if tag in _SPECIAL:
                     pending = self._open(tag, attributes, own) or pending
+                    if tag in _EMPTY and not (pending or is_block):
+                        cut = cut or tag != "br" or own.removed
+                        continue
                 parents.append((siblings, context, keeps_lines, is_block, len(pieces), pending))
                 siblings, context = node.iter(tag not in _TABLE_FRAME), own
                 keeps_lines = keeps_lines or tag == "pre"
@@ -145,9 +151,8 @@ class Renderer:
         return result
 
     def _spend(self, elements: int) -> None:
-        since, self._since = self._since, time.thread_time()
         self._budget.spend("HTML elements", elements, limits.HTML_ELEMENTS)
-        self._budget.spend("seconds to work out what HTML shows", self._since - since, limits.HTML_SECONDS)
+        self._budget.check_time()
 
     def _hide(self, text: str) -> None:
         self.result.content.hidden_characters += len(text.strip(_PADDING))

@@ -11,7 +11,8 @@ LONGEST_SENTENCE = 500  # characters; text with no punctuation is cut at a space
 WRAPPED_LINE = range(55, 101)  # the lengths at which mail programs wrap plain text
 WRAPPED_WIDE_LINE = range(25, 101)  # the same for characters of double width
 
-_SENTENCE_END = re.compile(r"""[.!?…]["'”’»)]* |[。｡．！？؟۔।]|[!?][\u3040-\u9fff]""")
+# It starts with one set, which the regex engine finds fastest.
+_SENTENCE_END = re.compile(r"""[.!?…。｡．！？؟۔।](?:(?<![.!?…])|["'”’»)]*+ |(?<=[!?])[\u3040-\u9fff])""")
 _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff01-\uff9f]")  # Chinese and Japanese
 _PIECE = re.compile(rf"\S.{{0,{LONGEST_SENTENCE - 1}}}(?= |$)|\S{{{LONGEST_SENTENCE}}}")
 _SPLITTER_INPUT = re.compile(r".{1,4000}$|.{1,4000}[.!?] |.{1,4000} |.{1,4000}")  # its cost is not linear
@@ -26,6 +27,9 @@ def to_blocks(text: str, *, wrapped: bool) -> str:
     previous = ""
     quoted = False
     for line in lines:
+        if not line:
+            previous = ""
+            continue
         tidy = " ".join(line.split())
         if len(tidy) < len(line) and tidy.count(" ") * 3 > len(tidy) and LETTER_SPACING.search(tidy):
             tidy = re.sub(r"\s{2,}", "  ", line.strip())  # the wider gaps are all that parts the words

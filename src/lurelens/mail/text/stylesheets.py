@@ -1,9 +1,7 @@
 """What a page's stylesheets say about each of its elements."""
 
 import re
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -21,6 +19,11 @@ _PASSING_STATE = re.compile(":(?:hover|active|visited|focus|:|before|after)", re
 _NAME = re.compile(r"[.#]([\w-]+)")
 _BRACKETED = re.compile(r"\[[^\[\]]*\]|\([^()]*\)")
 _ADDS_TEXT = re.compile(r"""content\s*+:[^;"']{0,100}["'][^"']""", re.I)
+# Most rules set only margins, borders and widths of ordinary size.
+_MATTERS = re.compile(
+    r"[A-Z\\/]|display|visib|opac|font(?:-size)?\s*:|color|background|overflow|position|(?<!-)(?:left|top|transform)|indent|clip|mso-hide"
+    r"|direction|bidi|--|(?:width|height)\s*:\s*(?:[-.(a-z]|\d\b|\d[a-z])(?!uto)"
+)
 _MARK = "data-lurelens-step"
 _LONGEST_SELECTOR = 2000
 
@@ -32,26 +35,27 @@ class Rule(NamedTuple):
 
 
 class Stylesheets:
-    def __init__(self, tree: LexborHTMLParser, tags: int, budget: Budget) -> None:
+    def __init__(self, tree: LexborHTMLParser, sheets: list[LexborNode], tags: int, budget: Budget) -> None:
         self._tree = tree
         self._tags = tags
         self._budget = budget
         self._rules: list[Rule] = []
         self._matches: dict[str, list[int]] = {}
         self.added_text: list[str] = []  # by the `content` property
-        if sheets := tree.tags("style"):
-            with self._timed():
-                self._read(sheets)
+        if sheets:
+            self._read(sheets)
 
     def _read(self, sheets: list[LexborNode]) -> None:
         names = self._names_in_use()
         for sheet in sheets:
-            text = sheet.text()
+            text = sheet.text(deep=False)
             self._budget.spend("characters of stylesheet", len(text), limits.TEXT_CHARACTERS)
             for block in css.parse_stylesheet(text, sheet.attrs.get("media") or ""):
                 if "ontent" in block.style.lower() and _ADDS_TEXT.search(block.style):
                     self.added_text.append(css.strings_in(block.style))
-                    self._check_time()
+                    self._budget.check_time()
+                if not _MATTERS.search(block.style):
+                    continue
                 for selector in block.selectors.split(","):
                     needs = _needs(selector) if len(selector) < _LONGEST_SELECTOR else None
                     if needs and needs[1] <= names:  # most of a template's rules are for parts that this mail lacks
@@ -61,20 +65,19 @@ class Stylesheets:
         self._rules.sort(key=lambda rule: rule.specificity)
 
     def _names_in_use(self) -> set[str]:
-        classes = [node.attrs.get("class") or "" for node in self._tree.css("[class]")]
-        return set(" ".join(classes + [node.id or "" for node in self._tree.css("[id]")]).lower().split())
+        names = [f"{node.attrs.get('class')} {node.id}" for node in self._tree.css("[class],[id]")]
+        return set(" ".join(names).lower().split())
 
     def styles_for(self, client: Client) -> dict[int, css.Declarations]:
         """By each element's identity, weakest first."""
         ruled: dict[int, css.Declarations] = {}
         if self._rules and client.reads_stylesheets:
-            with self._timed():
-                for _, selector, block in self._rules:
-                    if all(holds(one, client) for one in block.conditions) and (own := _distinct(block.style)):
-                        for element in self._match(selector):
-                            earlier = ruled.get(element)
-                            ruled[element] = _latest(earlier + own) if earlier else own
-                        self._check_time()
+            for _, selector, block in self._rules:
+                if all(holds(one, client) for one in block.conditions) and (own := _distinct(block.style)):
+                    for element in self._match(selector):
+                        earlier = ruled.get(element)
+                        ruled[element] = _latest(earlier + own) if earlier else own
+                    self._budget.check_time()
         return ruled
 
     def differing(self, clients: Iterable[Client]) -> list[Client]:
@@ -85,15 +88,14 @@ class Stylesheets:
             kinds.setdefault(tuple(holds(condition, client) for condition in conditions), client)
         return list(kinds.values())[1:]
 
-    def changing(self) -> set[int]:
-        """The elements that some screen or medium hides, or forces into sight."""
-        elements: set[int] = set()
-        if self._rules:
-            with self._timed():
-                for _, selector, block in self._rules:
-                    if block.conditions and (len(block.style) > 2000 or _changes_sight(block.style)):
-                        elements.update(self._match(selector))
-                        self._check_time()
+    def changing(self) -> dict[int, bool]:
+        """The elements that some screen or medium may bring into sight, or (True) hides."""
+        elements: dict[int, bool] = {}
+        for _, selector, block in self._rules:
+            if block.conditions and (hides := _hides(block.style) if len(block.style) < 2000 else True) is not None:
+                for element in self._match(selector):
+                    elements[element] = hides or elements.get(element, False)
+                self._budget.check_time()
         return elements
 
     def _match(self, selector: str) -> list[int]:
@@ -113,7 +115,7 @@ class Stylesheets:
             first, steps = selector, []
         nodes = self._tree.css(first)
         for step in steps:
-            self._check_time()
+            self._budget.check_time()
             if not (marked := nodes):
                 break
             for node in marked:
@@ -124,16 +126,6 @@ class Stylesheets:
                 for node in marked:
                     del node.attrs[_MARK]
         return nodes
-
-    @contextmanager
-    def _timed(self) -> Iterator[None]:
-        self._since = time.thread_time()
-        yield
-        self._check_time()
-
-    def _check_time(self) -> None:
-        since, self._since = self._since, time.thread_time()
-        self._budget.spend("seconds to apply style rules", self._since - since, limits.STYLE_SECONDS)
 
 
 @lru_cache(maxsize=4096)
@@ -160,6 +152,7 @@ def _latest(declarations: css.Declarations) -> css.Declarations:
 
 
 @lru_cache(maxsize=1024)
-def _changes_sight(style: str) -> bool:
+def _hides(style: str) -> bool | None:
+    """None if it neither hides nor sets `display`."""
     winners = styles.cascade(css.parse_declarations(style))
-    return "display" in winners or styles.apply(styles.Look(background=None), winners, True).hidden
+    return styles.apply(styles.Look(background=None), winners, True).hidden or (False if "display" in winners else None)
