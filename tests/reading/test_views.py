@@ -89,6 +89,11 @@ def test_a_twin_with_another_link_is_a_view_with_all_its_words():
     assert [link.host for link in view.content.links] == ["evil.example"]
 
 
+def test_a_link_for_outlook_alone_is_a_view():
+    [view] = parse_message(html_mail(f"<p>{LURE}</p><!--[if mso]>{LINK}<![endif]-->")).views
+    assert (LURE in view.text, view.content.links[0].host) == (True, "mail-portal.example.net")
+
+
 def test_the_real_targets_of_a_tracked_newsletter_are_kept_without_a_view():
     page = "".join(f'<p><a href="https://click.list.example/{n}">{line}</a>' for n, line in enumerate(LONG))
     message = twins("\n".join(LONG) + "\nhttps://shop.example/", page)

@@ -51,10 +51,14 @@ def read_html(html: str, content: Content, budget: Budget) -> str:
     unseen = _unseen(shown, text)
     exits = _exits(shown.hidden_targets, page.base)
     is_hiding = known.lacks_words(" ".join(unseen)) or known.lacks_exits(exits) or shown.content.cut_words >= SPLICES
-    if is_hiding and sum(1 for piece in unseen if LETTER.search(piece)) < 2:  # so no program shows just a part of it
-        content.variants.append(Variant("hidden text", "".join(unseen), exits, is_html=True))
+    if is_hiding and _is_all_of_a_piece(unseen):
+        content.variants.append(Variant("hidden text", " ".join(unseen), exits, is_html=True))
         is_hiding = False
-    for client in _other_clients(page, shown, known, is_hiding):
+    commented, targets = _words_and_targets(comments := " ".join(shown.comments))
+    is_commented = known.lacks_words(commented) or "<base" in comments.lower()
+    if not is_commented and known.lacks_exits(buttons := _exits(targets, page.base)):
+        content.variants.append(Variant(OUTLOOK.where, text, buttons, is_html=True))
+    for client in _other_clients(page, shown, is_hiding, is_commented):
         other = (_Page(_as_outlook(html), budget) if client is OUTLOOK and shown.comments else page).render(client)
         if other.text != text or other.content.links != shown.content.links:
             content.variants.append(Variant(client.where, other.text, other.content, is_html=True))
@@ -98,17 +102,22 @@ def _asides(page: _Page, shown: Rendering) -> Iterator[Variant]:
         yield Variant("a title, frame or template", text, _exits(targets, page.base), is_html=True)
 
 
-def _other_clients(page: _Page, shown: Rendering, known: Known, is_hiding: bool) -> Iterator[Client]:
+def _other_clients(page: _Page, shown: Rendering, is_hiding: bool, is_commented: bool) -> Iterator[Client]:
     """Those that may show something new. Each costs another pass, so most mail must get none."""
     if shown.pictures_in_lines >= SPLICES:
         yield BLOCKING_PICTURES
-    commented, targets = _words_and_targets(" ".join(shown.comments))
     if is_hiding or shown.splices >= SPLICES:
         yield from (*page.stylesheets.differing(MEDIA), OUTLOOK)
-    elif known.lacks_words(commented) or known.lacks_exits(_exits(targets, page.base)):
+    elif is_commented:
         yield OUTLOOK
     if is_hiding:
         yield from (WITHOUT_STYLESHEETS, WITHOUT_STYLES)
+
+
+def _is_all_of_a_piece(unseen: list[str]) -> bool:
+    """Whether a program that shows only some of the hidden text could show nothing that the whole does not say."""
+    pieces = [piece for piece in unseen if LETTER.search(piece)]
+    return len(pieces) < 2 or (len(pieces) < SPLICES and sum(len(piece.strip()) for piece in pieces) < 400)
 
 
 def _unseen(shown: Rendering, text: str) -> list[str]:

@@ -14,7 +14,9 @@ UNWRAP_DEPTH = 5
 LONGEST_HOST = 253
 LONGEST_BASE_PATH = 200  # each relative link repeats it
 
-_BARE_URL = re.compile(r"""(?:[hH][tT][tT][pP][sS]?://|www\.(?=\w)|WWW\.(?=\w))[^\s<>"、，！？；「」『』（）【】]+""")
+_BARE_URL = re.compile(
+    r"(?:[hH][tT][tT][pP][sS]?://|www\.(?=\w)|WWW\.(?=\w))(?:[!#-;=?-~]++|[^\0-\x7f\s、，！？；「」『』（）【】])++"
+)
 # Browsers take backslashes for slashes, any number of them, and the host from after the last @.
 _AUTHORITY = re.compile(r"(?:(?:https?|ftp):[/\\]*+|/[/\\]++|\\/++)(?:[^/\\?#]*@)?([^/\\?#]*+)", re.I | re.A)
 _END_OF_WRITTEN_HOST = re.compile(r"[^/]*//(?:[^/?#@]*+@)*+[^/?#\[]*?(?=[|^)\]}(,;'*!]|:(?!\d)|。(?![A-Za-z]))")

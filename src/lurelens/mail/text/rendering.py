@@ -122,9 +122,8 @@ class Renderer:
                         pending = _reverse if styled.is_backwards else None
                 if changing and node.mem_id in changing:
                     self._is_preview = False
-                    result.splices += (
-                        changing[node.mem_id] and not is_block and tag not in _EMPTY and _is_mid_line(pieces)
-                    )
+                    changes = changing[node.mem_id] or own.hidden
+                    result.splices += changes and not is_block and tag not in _EMPTY and _is_mid_line(pieces)
                 if is_block and pieces[-1] is not BREAK:
                     pieces.append(BREAK)
                 if tag in _SPECIAL:

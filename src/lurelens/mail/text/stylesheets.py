@@ -26,12 +26,14 @@ _MATTERS = re.compile(
 )
 _MARK = "data-lurelens-step"
 _LONGEST_SELECTOR = 2000
+_LONGEST_KEPT_SHEET = 30_000
 
 
 class Rule(NamedTuple):
     specificity: tuple[int, int, int]
     selector: str
     block: css.Block
+    needs: frozenset[str]  # classes and ids
 
 
 class Stylesheets:
@@ -50,16 +52,11 @@ class Stylesheets:
         for sheet in sheets:
             text = sheet.text(deep=False)
             self._budget.spend("characters of stylesheet", len(text), limits.TEXT_CHARACTERS)
-            for block in css.parse_stylesheet(text, sheet.attrs.get("media") or ""):
-                if "ontent" in block.style.lower() and _ADDS_TEXT.search(block.style):
-                    self.added_text.append(css.strings_in(block.style))
-                    self._budget.check_time()
-                if not _MATTERS.search(block.style):
-                    continue
-                for selector in block.selectors.split(","):
-                    needs = _needs(selector) if len(selector) < _LONGEST_SELECTOR else None
-                    if needs and needs[1] <= names:  # most of a template's rules are for parts that this mail lacks
-                        self._rules.append(Rule(needs[0], selector.strip(), block))
+            parse = _parse if len(text) < _LONGEST_KEPT_SHEET else _parse.__wrapped__
+            rules, added_text = parse(text, sheet.attrs.get("media") or "")
+            self._rules += [rule for rule in rules if rule.needs <= names]  # most are for parts that this mail lacks
+            self.added_text += added_text
+            self._budget.check_time()
         steps = 20 * self._tags * sum(rule.specificity[2] for rule in self._rules)
         self._budget.spend("steps to apply style rules", steps, limits.HTML_WORK)
         self._rules.sort(key=lambda rule: rule.specificity)
@@ -72,7 +69,7 @@ class Stylesheets:
         """By each element's identity, weakest first."""
         ruled: dict[int, css.Declarations] = {}
         if self._rules and client.reads_stylesheets:
-            for _, selector, block in self._rules:
+            for _, selector, block, _ in self._rules:
                 if all(holds(one, client) for one in block.conditions) and (own := _distinct(block.style)):
                     for element in self._match(selector):
                         earlier = ruled.get(element)
@@ -91,7 +88,7 @@ class Stylesheets:
     def changing(self) -> dict[int, bool]:
         """The elements that some screen or medium may bring into sight, or (True) hides."""
         elements: dict[int, bool] = {}
-        for _, selector, block in self._rules:
+        for _, selector, block, _ in self._rules:
             if block.conditions and (hides := _hides(block.style) if len(block.style) < 2000 else True) is not None:
                 for element in self._match(selector):
                     elements[element] = hides or elements.get(element, False)
@@ -126,6 +123,21 @@ class Stylesheets:
                 for node in marked:
                     del node.attrs[_MARK]
         return nodes
+
+
+@lru_cache(maxsize=256)
+def _parse(sheet: str, media: str) -> tuple[list[Rule], list[str]]:
+    """The rules, and the texts that they add. Senders use the same few templates."""
+    rules, added_text = [], []
+    for block in css.parse_stylesheet(sheet, media):
+        if "ontent" in block.style.lower() and _ADDS_TEXT.search(block.style):
+            added_text.append(css.strings_in(block.style))
+            limits.enforce(len(added_text), 2000, "texts that a stylesheet adds")
+        if _MATTERS.search(block.style):
+            for selector in block.selectors.split(","):
+                if len(selector) < _LONGEST_SELECTOR and (needs := _needs(selector)):
+                    rules.append(Rule(needs[0], selector.strip(), block, needs[1]))
+    return rules, added_text
 
 
 @lru_cache(maxsize=4096)
