@@ -75,6 +75,8 @@ def test_an_alternative_shows_its_html_and_a_mixed_mail_every_part():
         '<div style="height:2px;overflow-y:hidden"><p>filler</p></div>',
         '<p style="position:absolute;left:-9999px">filler</p>',
         "<p hidden>filler</p>",
+        *[f'<p style="{style}">filler</p>' for style in ("scale:0", "margin-left:-9999px", "font-size:0;font-size:a")],
+        '<p style="color:red;background:currentcolor">filler</p>',
         '<p style="color:azure;background:no-repeat azure">filler</p>',
         '<p style="color:hsl(0 0% 100%);color:bogus">filler</p>',
         '<p style="d\\69splay:n\\6f ne;display:bogus">filler</p>',

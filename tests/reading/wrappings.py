@@ -34,6 +34,9 @@ STYLINGS = {
         "<style>@media (max-width:600px){i{display:none}}</style><p>" + _spliced(lure, "<i>zq</i>") + "</p>"
     ),
     "junk but in outlook": lambda lure: "<p>" + _spliced(lure, '<i style="mso-hide:all">zq</i>') + "</p>",
+    "junk hidden in a new way": lambda lure: (
+        "<p>" + _spliced(lure, '<i style="font-size:min(0px,1px)">zq</i>') + "</p>"
+    ),
     "junk for others": lambda lure: "<p>" + _spliced(lure, "<!--[if !mso]><!-->zq<!--<![endif]-->") + "</p>",
     "alt": '<p><img src="cid:1" alt="{}"></p>'.format,
     "alt by word": lambda lure: "<p>" + "".join(f'<img alt="{word}">' for word in lure.split()) + "</p>",

@@ -13,6 +13,7 @@ class Client(NamedTuple):
     reads_stylesheets: bool = True
     hides_by: str = "any"  # "any" style, "display" alone, or "nothing"
     shows_alt_text: bool = False
+    shows_intrusions: bool = True  # styled elements that start inside a word
 
 
 DESKTOP = Client("the mail on a desktop")
@@ -20,6 +21,8 @@ OUTLOOK = Client("what Outlook shows", hides_by="display")
 BLOCKING_PICTURES = Client("what shows when pictures are blocked", shows_alt_text=True)
 WITHOUT_STYLESHEETS = Client("what shows without stylesheets", reads_stylesheets=False)
 WITHOUT_STYLES = Client("hidden text", reads_stylesheets=False, hides_by="nothing")
+# There are more ways to hide than can be listed, and junk inside words is what they would be used for.
+WITHOUT_INTRUSIONS = Client("the text without the styled pieces inside its words", shows_intrusions=False)
 MEDIA = (
     Client("what a phone shows", width=375),
     Client("what a tablet shows", width=768),

@@ -16,7 +16,7 @@ Declarations = tuple[tuple[str, str], ...]  # in order; the name of an important
 _PROPERTIES = (
     r"display|visibility|opacity|font(?:-size)?|color|background(?:-color|-image)?|overflow(?:-[xy])?"
     r"|(?:max-)?(?:height|width)|position|left|top|right|text-indent|transform|clip(?:-path)?|mso-hide|float"
-    r"|-webkit-text-fill-color|unicode-bidi|direction|content|--[\w-]{1,100}"
+    r"|-webkit-text-fill-color|unicode-bidi|direction|content(?:-visibility)?|margin-left|scale|zoom|filter|--[\w-]{1,100}"
 )
 _PROPERTY = re.compile(_PROPERTIES)
 _DECLARATION = re.compile(rf";[ \t\r\n\f]*+({_PROPERTIES})[ \t\r\n\f]*+:([^;!]*+)(?:(!)\s*+important\s*+)?(?![^;])")

@@ -14,6 +14,7 @@ from lurelens.mail.text.clients import (
     DESKTOP,
     MEDIA,
     OUTLOOK,
+    WITHOUT_INTRUSIONS,
     WITHOUT_STYLES,
     WITHOUT_STYLESHEETS,
     Client,
@@ -106,6 +107,8 @@ def _other_clients(page: _Page, shown: Rendering, is_hiding: bool, is_commented:
     """Those that may show something new. Each costs another pass, so most mail must get none."""
     if shown.pictures_in_lines >= SPLICES:
         yield BLOCKING_PICTURES
+    if shown.intrusions >= 2 * SPLICES:  # word processors leave a few
+        yield WITHOUT_INTRUSIONS
     if is_hiding or shown.splices >= SPLICES:
         yield from (*page.stylesheets.differing(MEDIA), OUTLOOK)
     elif is_commented:

@@ -40,6 +40,7 @@ class Rendering:
     fallback_texts: list[str] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)  # conditional ones
     splices: int = 0  # places inside a line where another program adds or drops something
+    intrusions: int = 0  # styled elements that start inside a word
     pictures_in_lines: int = 0  # with alt text
 
     @property
@@ -120,6 +121,10 @@ class Renderer:
                         result.content.images += styled.has_picture
                         result.splices += styled.is_doubtful and not is_block and _is_mid_line(pieces)
                         pending = _reverse if styled.is_backwards else None
+                if not is_block and (style or "class" in attributes) and pieces[-1][-1:].isalnum():
+                    result.intrusions += 1
+                    if not self._client.shows_intrusions:
+                        continue
                 if changing and node.mem_id in changing:
                     self._is_preview = False
                     changes = changing[node.mem_id] or own.hidden

@@ -16,6 +16,7 @@ LONGEST_VALUE = 200
 
 _LENGTH = re.compile(r"(?:calc\(\s*)?([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)([a-z%]*)(?:\s*\))?")
 _FONT_SIZE = re.compile(r"(?:^|\s)(0|[\d.]{1,12}(?:px|pt|r?em|%))(?:[\s/]|$)")
+_SIZE = re.compile(r"[+.\d]|[x-]*(?:small|large)|medium|inherit|initial|unset|revert|\w+\(")
 _BARE_HEX = re.compile(r"[0-9a-f]{6}|[0-9a-f]{3}")
 _WORD_OR_FUNCTION = re.compile(r"[#\w-]+(?:\([^()]*\))?")
 _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,([^()]*))?\)")
@@ -26,8 +27,10 @@ _FLATTENED = re.compile(r"scale[xy]?\(\s*0?\.?0+\s*[,)]|translate[xy]?\(\s*-\d{4
 _CLIPPED = re.compile(r"rect\((?:[\s,]*[01](?:px)?){4}\s*\)|inset\(\s*(?:[5-9]\d|100)%\s*\)|circle\(\s*0(?:px|%)?\s*\)")
 _PIXELS = {"px": 1.0, "": 1.0, "pt": 4 / 3, "rem": 16.0, "pc": 16.0, "in": 96.0, "cm": 37.8, "mm": 3.78}
 _KEEPS_PARENT = ("", "inherit", "unset", "currentcolor")
-_NO_BACKGROUND = (*_KEEPS_PARENT, "none", "initial")
-_CAN_REMOVE = frozenset(("opacity", "text-indent", "overflow", "position", "transform", "clip-path"))
+_NO_BACKGROUND = ("", "inherit", "unset", "none", "initial")
+_CAN_REMOVE = frozenset(
+    "opacity text-indent overflow position transform clip-path content-visibility margin-left scale zoom filter".split()
+)
 _SAME_AS = {"overflow-x": "overflow", "overflow-y": "overflow", "-webkit-text-fill-color": "fill"}
 
 
@@ -66,7 +69,7 @@ def cascade(declarations: Declarations) -> dict[str, str]:
         elif name == "display":
             if not (_DISPLAY.fullmatch(value) or "var(" in value):
                 continue
-        elif name == "color" and not _is_colour(value):
+        elif (name == "color" and not _is_colour(value)) or (name == "font-size" and not _SIZE.match(value)):
             continue
         target[_SAME_AS.get(name, name)] = value
     return style | important if important else style
@@ -113,20 +116,26 @@ def _blends(colour: Colour | None, background: Colour | None) -> bool:
 
 def _is_gone(style: dict[str, str], is_box: bool) -> bool:
     def at_most(name: str, bound: float) -> bool:
-        pixels = _pixels(style[name], 1.0 if name == "opacity" else 400.0) if name in style else None
+        pixels = _pixels(style[name], 1.0 if name in ("opacity", "zoom", "scale") else 400.0) if name in style else None
         return pixels is not None and pixels <= bound
 
     position = style.get("position")
     is_placed = position in ("absolute", "fixed")
     if at_most("opacity", 0.05) or _CLIPPED.match(style.get("clip-path", "")):
         return True
+    if at_most("margin-left", -2000) or at_most("zoom", 0.05) or style.get("filter") in ("opacity(0)", "opacity(0%)"):
+        return True
     if (is_placed or position == "relative") and (at_most("left", -900) or at_most("top", -900)):
+        return True
+    if is_placed and any((_pixels(style.get(side, ""), 400.0) or 0) > 5000 for side in ("left", "right")):
         return True
     if is_placed and _CLIPPED.match(style.get("clip", "")):
         return True
     is_clipped = style.get("overflow") in ("hidden", "clip", "auto", "scroll")
     return (is_box or is_placed or style.get("float") in ("left", "right")) and bool(
         at_most("text-indent", -900)
+        or at_most("scale", 0.05)
+        or style.get("content-visibility") == "hidden"
         or _FLATTENED.search(style.get("transform", ""))
         or (is_clipped and any(at_most(name, 4) for name in ("max-height", "height", "max-width", "width")))
     )

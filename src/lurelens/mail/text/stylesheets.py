@@ -22,7 +22,7 @@ _ADDS_TEXT = re.compile(r"""content\s*+:[^;"']{0,100}["'][^"']""", re.I)
 # Most rules set only margins, borders and widths of ordinary size.
 _MATTERS = re.compile(
     r"[A-Z\\/]|display|visib|opac|font(?:-size)?\s*:|color|background|overflow|position|(?<!-)(?:left|top|transform)|indent|clip|mso-hide"
-    r"|direction|bidi|--|(?:width|height)\s*:\s*(?:[-.(a-z]|\d\b|\d[a-z])(?!uto)"
+    r"|direction|bidi|scale|zoom|filter|-\d{3}|--|(?:width|height)\s*:\s*(?:[-.(a-z]|\d\b|\d[a-z])(?!uto)"
 )
 _MARK = "data-lurelens-step"
 _LONGEST_SELECTOR = 2000
