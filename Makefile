@@ -19,10 +19,11 @@ lint: .venv/dev-ready
 
 # make model CORPUS=folder [WITHOUT=source,source]
 model: .venv/dev-ready
-	rm -rf build/bundled
+	$(BIN)/python tools/merge_lures.py $(CORPUS) build/lures.jsonl
 	$(BIN)/lurelens train $(CORPUS)/train.parquet $(CORPUS)/validation.parquet --method phrases \
-		--lures $(CORPUS)/lures.jsonl --where 'source!=$(WITHOUT)' --out build/bundled
-	cp build/bundled/* src/lurelens/model/bundled/
+		--validation $(CORPUS)/modern-train.parquet --lures build/lures.jsonl --where 'source!=$(WITHOUT)' \
+		--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --out build/bundled
+	mv build/bundled/* src/lurelens/model/bundled/
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

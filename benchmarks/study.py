@@ -22,8 +22,9 @@ from lurelens import Scanner
 from lurelens.data.examples import read_examples
 from lurelens.data.labelled import read_labelled
 from lurelens.data.lures import read_lures
-from lurelens.evaluate.outcomes import TextScorer, judge_labelled
+from lurelens.evaluate.outcomes import judge_labelled
 from lurelens.evaluate.summary import summarise
+from lurelens.judge.judge import Judge
 from lurelens.model.folder import open_folder
 from lurelens.train.methods import PAPER_METHODS
 from lurelens.train.selector.options import Options
@@ -79,16 +80,16 @@ class Study:
 
         if not (self.work / "reader" / "model.json").exists():
             train_phrases(self.examples("train"), self.work / "reader", written=False)
-        reader = TextScorer(open_folder(self.work / "reader"))
+        reader = Judge(open_folder(self.work / "reader"))
         # It reads single sentences, so it must not discount short texts.
-        reader.model.parameters = replace(reader.model.parameters, brevity=0.0)
+        reader.text_model.parameters = replace(reader.text_model.parameters, brevity=0.0)
         return reader
 
     def measure(self, model, splits):
-        scanner, scorer = Scanner(model), TextScorer(open_folder(model))
+        scanner, judge = Scanner(model), Judge(open_folder(model))
         measured = {}
         for split in filter(self.split, splits):
-            outcomes = list(judge_labelled(self.labelled(split), scanner, scorer, self.lures, self.reader()))
+            outcomes = list(judge_labelled(self.labelled(split), scanner, judge, self.lures, self.reader()))
             sentence = summarise(outcomes, "")["sentence"]
             measured[split] = {
                 choice: {name: round(found[name].value, 5) for name in COLUMNS if found[name]}

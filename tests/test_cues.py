@@ -16,9 +16,9 @@ EXAMPLES = {
     ],
     "consistency": [
         "As agreed, send the form.",
-        "Bitte bestätigen Sie Ihre Daten.",
+        "Wie vereinbart, hier das Formular.",
         "Atualize seu cadastro.",
-        "Bevestig uw gegevens.",
+        "Zoals afgesproken, hier is het.",
         "Comme convenu, voici le lien.",
         "Entra para seguir usando el correo.",
     ],
@@ -32,6 +32,8 @@ EXAMPLES = {
     ],
     "authority": [
         "This is the security team.",
+        "Please verify your identity.",
+        "本人確認をお願いします。",
         "Das ist gesetzlich vorgeschrieben.",
         "Comunicado da Receita Federal.",
         "Bericht van de Belastingdienst.",

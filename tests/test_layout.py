@@ -8,7 +8,10 @@ import lurelens
 
 ROOT = Path(lurelens.__file__).parent
 HELPERS = "errors progress safe_text user_folders".split()
-ORDER = [*HELPERS, *"mail signals model judge report scanner triage data render evaluate bulk train serve cli".split()]
+ORDER = [
+    *HELPERS,
+    *"mail signals model judge report reporting scanner triage data render evaluate bulk train serve cli".split(),
+]
 
 
 def imports():

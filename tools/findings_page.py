@@ -10,9 +10,11 @@ PAGE = Path(__file__).parent.parent / "docs" / "findings.md"
 
 def with_tables(page):
     for topic, codes in BY_TOPIC.items():
-        rows = "".join(f"| `{code.name}` | {code.prior:g} | {code.meaning} |\n" for code in codes)
+        rows = "".join(f"| `{code.name}` | {code.prior:g} | {code.rule.value} | {code.meaning} |\n" for code in codes)
         table = re.compile(r"^\| Code \|.*\n(?:\|.*\n)*", re.M).search(page, page.index(f"## {topic}\n"))
-        page = f"{page[: table.start()]}| Code | Prior | Meaning |\n|---|--:|---|\n{rows}{page[table.end() :]}"
+        page = (
+            f"{page[: table.start()]}| Code | Prior | Rule | Meaning |\n|---|--:|---|---|\n{rows}{page[table.end() :]}"
+        )
     return page
 
 

@@ -4,15 +4,28 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from lurelens.errors import LurelensError
+from lurelens.judge.verdict import Reason
 from lurelens.mail.message import Attachment
-from lurelens.report import Evidence, Report
+from lurelens.report import Ask, Evidence, Report
 from lurelens.signals.codes import Finding
+from lurelens.signals.exit import Exit
 
 if TYPE_CHECKING:
     from lurelens.scanner import Scanner
 
 __version__ = "0.1.0"
-__all__ = ["Attachment", "Evidence", "Finding", "LurelensError", "Report", "Scanner", "__version__"]
+__all__ = [
+    "Ask",
+    "Attachment",
+    "Evidence",
+    "Exit",
+    "Finding",
+    "LurelensError",
+    "Reason",
+    "Report",
+    "Scanner",
+    "__version__",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -5,12 +5,10 @@ from typing import Any
 
 import orjson
 
-from lurelens.judge.verdict import Verdict
+from lurelens.judge.verdict import SEVERITY, Reason, Verdict
 from lurelens.mail.message import Attachment
 from lurelens.signals.codes import Finding
-
-# Worst first. Unread mail ranks above benign, since nobody has checked it.
-SEVERITY: dict[str, int] = {"phishing": 3, "suspicious": 2, "unreadable": 1, "benign": 0}
+from lurelens.signals.exit import Exit
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +20,16 @@ class Evidence:
     end: int
     weight: float
     cues: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """What the reader is asked to do, and in which sentence; `text == report.text[start:end]`."""
+
+    kind: str
+    text: str
+    start: int
+    end: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +47,9 @@ class Report:
     attachments: tuple[Attachment, ...] = ()
     model: str = ""
     error: str | None = None
+    reasons: tuple[Reason, ...] = ()
+    ask: Ask | None = None
+    exits: tuple[Exit, ...] = ()
 
     @property
     def flagged(self) -> bool:
@@ -62,5 +73,9 @@ class Report:
             "findings": tuple(Finding(**item) for item in fields["findings"]),
             "links": tuple(fields["links"]),
             "attachments": tuple(Attachment(**item) for item in fields["attachments"]),
+            # Reports in a review queue may be older than these.
+            "reasons": tuple(Reason(**item) for item in fields.get("reasons", ())),
+            "ask": Ask(**fields["ask"]) if fields.get("ask") else None,
+            "exits": tuple(Exit(**item) for item in fields.get("exits", ())),
         }
         return cls(**{**fields, **nested})

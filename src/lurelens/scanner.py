@@ -3,29 +3,23 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
-
-import numpy as np
 
 from lurelens.errors import LurelensError
-from lurelens.judge.combiner import load_combiner
+from lurelens.judge.judge import Judge
 from lurelens.mail import limits
 from lurelens.mail.message import Message
 from lurelens.mail.parse import parse_message
 from lurelens.mail.sources.item import Item, batched
 from lurelens.mail.sources.paths import AnyPath, read_paths
 from lurelens.model.folder import open_folder
-from lurelens.model.judgement import Judgement
-from lurelens.report import Evidence, Report
+from lurelens.report import Report
+from lurelens.reporting import to_report
 from lurelens.signals.codes import Finding
-from lurelens.signals.cues import find_cues
-from lurelens.signals.findings import find_all, is_text_only
+from lurelens.signals.findings import NO_PROFILE, Facts
+from lurelens.signals.profile import Profile
 
-
-class _Examined(NamedTuple):
-    place: str  # "" for the outer message; "1", "1.1" and so on for those attached
-    message: Message
-    findings: tuple[Finding, ...]
+# The facts of each message to judge, by its place: "" for the outer one; "1", "1.1" and so on for those attached.
+_Examined = dict[str, list[Facts]]
 
 
 class Scanner:
@@ -35,20 +29,25 @@ class Scanner:
     top: how many evidence sentences a report has.
     reported: judge the mail attached to a report, and not the report around it.
     trust_auth: the server ids whose Authentication-Results are believed, or "microsoft365".
+    profile: a profile's file, which is read once.
     """
 
     def __init__(
-        self, model: AnyPath | None = None, *, top: int = 3, reported: bool = False, trust_auth: Iterable[str] = ()
+        self,
+        model: AnyPath | None = None,
+        *,
+        top: int = 3,
+        reported: bool = False,
+        trust_auth: Iterable[str] = (),
+        profile: AnyPath | Profile | None = None,
     ) -> None:
         if top < 1:
             raise LurelensError("top must be at least 1")
         self._folder = open_folder(model)
-        self._text_model = self._folder.load_text_model()
-        self._combiner = load_combiner(self._folder)
-        self.model_name = self._folder.model_name
+        self._judge = Judge(self._folder, open_profile(profile, trust_auth))
         self._top = top
         self._reported = reported
-        self._trust_auth = frozenset(map(str.lower, [trust_auth] if isinstance(trust_auth, str) else trust_auth))
+        self.model_name = self._folder.model_name
 
     def scan(self, raw: bytes | str, source: str = "") -> Report:
         """Judge one message, or pasted text or HTML. A message that cannot be read is a report, not an exception."""
@@ -63,101 +62,63 @@ class Scanner:
             yield from self.scan_batch(batch)
 
     def scan_batch(self, items: Sequence[Item]) -> list[Report]:
-        parsed = [self._parse(item) for item in items]
-        texts = [one.message.plain_sentences for entry in parsed if not isinstance(entry, str) for one in entry]
-        judgements = iter(self._text_model.judge(list(filter(None, texts))))
+        examined = [self._examine(item) for item in items]
+        mails = [views for entry in examined if not isinstance(entry, str) for views in entry.values()]
+        rulings = iter(self._judge.rule(mails))
         reports = []
-        for item, entry in zip(items, parsed, strict=True):
+        for item, entry in zip(items, examined, strict=True):
             if isinstance(entry, str):
                 reports.append(Report(item.source, "unreadable", model=self.model_name, error=entry))
-                continue
-            judged = [
-                (
-                    place,
-                    self._report(item.source, message, findings, next(judgements) if message.plain_sentences else None),
+            else:
+                reports.append(
+                    _worst({place: to_report(next(rulings), item.source, self._folder, self._top) for place in entry})
                 )
-                for place, message, findings in entry
-            ]
-            reports.append(judged[0][1] if len(judged) == 1 and not judged[0][0] else _worst(judged))
         return reports
 
-    def _parse(self, item: Item) -> list[_Examined] | str:
-        """The messages to judge, or why there are none."""
+    def _examine(self, item: Item) -> _Examined | str:
+        """The facts of the messages to judge, or why there are none."""
         try:
             if item.error:
                 return item.error
-            messages = self._examine(parse_message(item.raw))
+            messages = self._messages(parse_message(item.raw))
             if self._folder.has_transformer:
-                characters = sum(len(examined.message.text) for examined in messages)
+                characters = sum(len(view.text) for message in messages.values() for view in (message, *message.views))
                 limits.enforce(characters, limits.TRANSFORMER_CHARACTERS, "characters of text for this model")
-            return messages
+            return {place: self._judge.examine(message) for place, message in messages.items()}
         except LurelensError as error:
             return str(error)
         except Exception as error:  # hostile mail must never stop a batch
             return f"cannot be parsed: {type(error).__name__}: {error}"
 
-    def _examine(self, message: Message, place: str = "") -> list[_Examined]:
+    def _messages(self, message: Message, place: str = "") -> dict[str, Message]:
         """The message, unless it is only a wrapper, and those attached to it."""
-        attached = [
-            examined
-            for number, inner in enumerate(message.content.attached, 1)
-            for examined in self._examine(inner, f"{place}.{number}".lstrip("."))
-        ]
+        attached: dict[str, Message] = {}
+        for number, inner in enumerate(message.content.attached, 1):
+            attached |= self._messages(inner, f"{place}.{number}".lstrip("."))
         is_wrapper = (self._reported and not place) or not (message.plain_sentences or message.content.unread)
         if attached and is_wrapper and not message.content.unread_messages:
             return attached
-        own = [_Examined(place, message, tuple(find_all(message, self._trust_auth)))]
-        for view in message.views:
-            where = Finding("other_view", f"the text that was judged is in {view.where}")
-            own.append(_Examined(place, view, (where, *find_all(view, self._trust_auth))))
-        return own + attached
-
-    def _report(
-        self, source: str, message: Message, findings: tuple[Finding, ...], judgement: Judgement | None
-    ) -> Report:
-        verdict, score = self._combiner.decide(judgement.logit if judgement else 0.0, findings, is_text_only(message))
-        error = None
-        if judgement is None and (verdict == "benign" or not findings):  # findings can convict, but not acquit
-            error = "the message has no text to judge"
-        elif verdict == "benign" and message.content.unread_messages:
-            error = f"an attached message was not read: {message.content.unread_messages[0]}"
-        category = judgement.category if judgement else None
-        return Report(
-            source=source,
-            verdict="unreadable" if error else verdict,
-            score=None if error else round(score, 6),
-            category=category if verdict != "benign" or category in self._folder.settings.classes else None,
-            subject=message.subject,
-            sender=message.sender,
-            text=message.text,
-            evidence=self._evidence(message, judgement.weights) if judgement else (),
-            findings=findings,
-            links=tuple(dict.fromkeys([link.url for link in message.content.links])),
-            attachments=tuple(dict.fromkeys(message.content.attachments)),
-            model=self.model_name,
-            error=error,
-        )
-
-    def _evidence(self, message: Message, weights: np.ndarray) -> tuple[Evidence, ...]:
-        best: dict[str, Evidence] = {}  # a repeated sentence is shown once
-        for index in (-weights).argsort(kind="stable").tolist():
-            sentence = message.plain_sentences[index]
-            if sentence not in best:
-                start, end = message.spans[index]
-                weight = round(float(weights[index]), 4)
-                best[sentence] = Evidence(message.text[start:end], start, end, weight, find_cues(sentence))
-                if len(best) == self._top:
-                    break
-        return tuple(best.values())
+        return {place: message, **attached}
 
 
-def _worst(judged: list[tuple[str, Report]]) -> Report:
+def open_profile(profile: AnyPath | Profile | None, trust_auth: Iterable[str] = ()) -> Profile:
+    """The profile in a file, or the empty one; with further trusted servers."""
+    if isinstance(profile, str | os.PathLike):
+        from lurelens.signals.profile_file import read_profile  # its library is slow to import
+
+        profile = read_profile(profile)
+    profile = profile or NO_PROFILE
+    trusted = frozenset(map(str.lower, [trust_auth] if isinstance(trust_auth, str) else trust_auth))
+    return replace(profile, trust_auth=profile.trust_auth | trusted) if trusted else profile
+
+
+def _worst(reports: dict[str, Report]) -> Report:
     """The worst of a mail and those attached to it, saying which it is."""
-    place, report = max(judged, key=lambda entry: entry[1].badness)
-    if not any(place for place, _ in judged):
-        return report if report.flagged else judged[0][1]
+    if list(reports) == [""]:
+        return reports[""]
+    # Among benign ones the first stands, since their scores say little.
+    place = max(reports, key=lambda place: reports[place].badness if reports[place].verdict != "benign" else (0, 0))
     which = f"attached message {place}" if place else "the outer message"
-    others = f", the worst of the {len(judged)} that were judged" if len(judged) > 1 else ""
-    return replace(
-        report, findings=(Finding("attached_message", f"this report is about {which}{others}"), *report.findings)
-    )
+    others = f", the worst of the {len(reports)} that were judged" if len(reports) > 1 else ""
+    note = Finding("attached_message", f"this report is about {which}{others}")
+    return replace(reports[place], findings=(note, *reports[place].findings))

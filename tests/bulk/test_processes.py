@@ -11,6 +11,7 @@ from lurelens import Scanner
 from lurelens.bulk.job import Job
 from lurelens.bulk.scan import Scan
 from lurelens.bulk.units import plan
+from lurelens.signals.profile import Profile
 
 
 def mails(count):
@@ -40,7 +41,7 @@ def test_a_crash_costs_only_its_mail(tmp_path, monkeypatch):
 
     monkeypatch.setattr(Scanner, "scan_batch", crash_on_one)  # forked workers inherit it
     (tmp_path / "a.mbox").write_bytes(mbox(mails(1000)))
-    Scan([str(tmp_path / "a.mbox")], Job(None, 3, False, (), "jsonl", False), tmp_path / "out", jobs=2).write()
+    Scan([str(tmp_path / "a.mbox")], Job(None, 3, False, Profile(), "jsonl", False), tmp_path / "out", jobs=2).write()
     reports = json_lines((tmp_path / "out").read_bytes())
     assert [report["subject"] for report in reports] == [f"No {n}" if n != 333 else "" for n in range(1000)]
     assert (reports[333]["verdict"], reports[333]["error"]) == ("unreadable", "this message crashed its worker")

@@ -3,23 +3,11 @@ from pathlib import Path
 
 import findings_page
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from mailing import HONEST, html_mail, mail, multipart, part
+from signal_mail import codes, linked
 
 import lurelens
-from lurelens.mail.parse import parse_message
-from lurelens.signals.authentication import split_clauses
 from lurelens.signals.codes import CODES
-from lurelens.signals.findings import find_all
-
-
-def codes(raw, trusted=()):
-    return {finding.code for finding in find_all(parse_message(raw), trusted)}
-
-
-def linked(url, text="here", sender="Quillboard <no-reply@quillboard.example>", **fields):
-    return html_mail(f'{HONEST} <a href="{url}">{text}</a>', sender=sender, **fields)
 
 
 def attached(name):
@@ -46,7 +34,27 @@ def attached(name):
         ("punycode_domain", linked("https://xn--bcher-kva.example/")),
         ("reply_to_elsewhere", mail(headers="Reply-To: a@other.example\n")),
         ("reply_to_free_mail", mail(headers="Reply-To: a@gmail.com\n")),
-        ("sender_agrees", linked("https://app.quillboard.example/reset")),
+        ("sender_agrees", linked("https://account.dhl.com/reset", sender="DHL <noreply@dhl.de>")),
+        ("sender_known", linked("https://u1.ct.sendgrid.net/ls/click", sender="DHL <noreply@dhl.de>")),
+        ("sender_free_mail", mail(sender="Tom <tom@gmail.com>")),
+        ("brand_mismatch", mail(sender="【三井住友カード】 <a@shop.example>")),
+        ("brand_mismatch", mail(sender="Microsoft <a@microsoftbilling.example>")),
+        ("brand_mismatch", mail(sender="PayPal <postmaster@shop.example>", headers="In-Reply-To: <a@b.example>\n")),
+        ("name_of_another", mail(sender="Applebee's <a@shop.example>")),
+        ("poses_as_recipient", mail(sender="Tarnwick IT <a@shop.example>", headers="To: ann@tarnwick.example\n")),
+        ("free_mail_in_text", mail("Write to my agent at agent.k@gmail.com for the papers.")),
+        ("lookalike_domain", mail(sender="A <a@microsoftbilling.example>")),
+        ("lookalike_domain", linked("https://dhl-parcel.pages.dev/")),
+        ("random_domain", linked("https://wvtvbrhgmco.example/")),
+        ("link_elsewhere", linked("https://other.example/", 'a</a> <a href="https://quillboard.example">b')),
+        ("brand_links_elsewhere", linked("https://x.example/", 'a</a> <a href="https://dhl.com">b', "DHL <a@dhl.com>")),
+        ("link_shared_file", linked("https://docs.google.com/forms/d/1")),
+        ("link_free_hosting", linked("https://ec2-203-0-113-9.compute-1.amazonaws.com/", sender="<a@amazon.com>")),
+        ("link_consent", linked("https://microsoft.com/devicelogin")),
+        ("link_consent", linked("https://login.microsoftonline.com/common/oauth2/v2.0/authorize?client_id=1")),
+        ("link_redirect", linked("https://click.dhl.com/r?u=https%3A%2F%2Fevil.example%2F")),
+        ("link_names_recipient", linked("https://other.example/?u=ann%40x.example", headers="To: ann@x.example\n")),
+        ("reply_to_free_mail", mail(headers="Reply-To: a@gmail.com\nList-Post: <mailto:l@l.example>\n")),
         ("brand_agrees", linked("https://account.live.com/", sender="Microsoft account team <a@microsoft.com>")),
         ("links_leave_sender", linked("https://other.example/")),
         ("sender_unrelated", linked("https://other.example/", sender="Norhaven <a@shop.example>")),
@@ -83,55 +91,21 @@ def test_finding(code, raw):
     "raw",
     [
         mail(),
-        mail(sender="PayPal <service@mail.paypal.co.uk>"),
+        linked("https://app.quillboard.example/reset"),
+        linked("https://shop.example/", sender="Цветочная лавка <a@shop.example>"),
+        linked("https://shop.example/", sender="さくら書店 <a@shop.example>"),
+        linked("https://www.wikipedia.org/"),
+        linked("https://url.uk.m.mimecastprotect.com/s/abc"),
         mail(sender="Reed, Tom <tom@reed.example>"),
         mail(sender="Chase Miller <chase@miller.example>"),
-        mail(sender="Mail Delivery Subsystem <mailer-daemon@googlemail.com>"),
+        mail(headers="To: l@l.example\nReply-To: l@l.example\n"),
         mail(sender="Sparkasse Lindau <info@sparkasse-lindau.de>"),
-        mail(f"{HONEST} https://other.example", headers="List-Post: <mailto:l@l.example>\nReply-To: l@l.example\n"),
         html_mail(f'<div style="display:none">A preview line for the inbox</div>{HONEST}'),
         HONEST.encode(),
     ],
 )
 def test_ordinary_mail_has_no_finding(raw):
     assert codes(raw) == set()
-
-
-def test_one_foreign_link_or_a_failed_check_ends_agreement():
-    own = '<a href="https://quillboard.example/help">help</a>'
-    assert "sender_agrees" in codes(linked("https://www.facebook.com/quillboard", f"us</a>{own}"))
-    assert "sender_agrees" not in codes(linked("https://evil.example", f"sign in</a>{own}"))
-    assert "sender_agrees" not in codes(linked("https://quillboard.top"))
-    failed = linked("https://quillboard.example", headers="Authentication-Results: mx.example; dmarc=fail\n")
-    assert codes(failed, {"mx.example"}) == {"auth_fail"}
-
-
-@pytest.mark.parametrize(
-    ("headers", "trusted", "expected"),
-    [
-        (["mx.example; dmarc=pass header.from=reed.example"], ["mx.example"], {"auth_pass"}),
-        (["mx.example; dmarc=pass"], [], set()),
-        (["evil.example; dmarc=pass"], ["mx.example"], set()),
-        (["mx.example; dmarc=pass header.from=other.example"], ["mx.example"], set()),
-        (["mx.example; dmarc=fail", "mx.example; dmarc=pass"], ["mx.example"], {"auth_fail"}),
-        (["mx.example; spf=none (a (nested); dmarc=pass)"], ["mx.example"], set()),
-        (['mx.example; spf=none reason="x; dmarc=pass"'], ["mx.example"], set()),
-        (["MX.example 1; spf=fail; dkim=none"], ["mx.example"], {"auth_fail"}),
-        (["spf=pass (ip); dmarc=pass action=none"], ["mx.example"], set()),
-        (["spf=pass (ip); dmarc=pass action=none"], ["microsoft365"], {"auth_pass"}),
-    ],
-)
-def test_authentication_results(headers, trusted, expected):
-    assert codes(mail(headers="".join(f"Authentication-Results: {line}\n" for line in headers)), trusted) == expected
-
-
-@given(st.lists(st.sampled_from([";", " ", '"', "dmarc=pass", "\\)", "\\(", "(;)", "x"])).map("".join))
-def test_nothing_in_a_comment_is_a_result(comment):
-    assert [clause.split() for clause in split_clauses(f"id; spf=none ({comment}); dkim=none")] == [
-        ["id"],
-        ["spf=none"],
-        ["dkim=none"],
-    ]
 
 
 def test_every_code_that_is_raised_is_declared():

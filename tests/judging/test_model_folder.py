@@ -23,7 +23,7 @@ def edit(folder, **changes):
         (lambda folder: (folder / "model.json").write_text("[]"), "damaged"),
         (lambda folder: (folder / "weights.npy").write_bytes(b"cut"), "weights.npy does not match"),
         (lambda folder: (folder / "categories.npy").unlink(), "categories.npy"),
-        (lambda folder: edit(folder, format=2, novelty=1), "upgrade Lurelens"),
+        (lambda folder: edit(folder, format=3, novelty=1), "upgrade Lurelens"),
         (lambda folder: edit(folder, runtime="os"), "unknown runtime"),
         (lambda folder: edit(folder, options={}), "damaged"),
         (lambda folder: edit(folder, thresholds={"suspicious": 0.9, "phishing": 0.1}), "thresholds"),

@@ -1,22 +1,15 @@
 """The bundled model, on mail written for these tests."""
 
 import base64
-import math
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from mailing import EXAMPLES, HONEST, LURE, PHISH, html_mail, mail, multipart, part, prose
 
-from lurelens import Finding, Scanner
-from lurelens.judge.combiner import load_combiner
+from lurelens import Scanner
 from lurelens.mail.parse import parse_message
 from lurelens.mail.sources.item import Item
-from lurelens.model.folder import open_folder
-from lurelens.signals.findings import is_text_only
-
-COMBINER = load_combiner(open_folder())
+from lurelens.signals.findings import examine
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.eml")), ids=lambda path: path.name)
@@ -102,20 +95,9 @@ def test_attached_mail_is_judged_apart(bundled, wrap):
     assert Scanner(reported=True).scan(hostile_note).verdict == "benign"
 
 
-@given(st.floats(-3, 3), st.sets(st.sampled_from(["sender_agrees", "brand_agrees", "auth_pass"])))
-def test_a_good_sender_never_clears_strong_evidence(bundled, text_score, credits):
-    alone, _ = COMBINER.decide(text_score, [])
-    credited, _ = COMBINER.decide(text_score, [Finding(code, "") for code in credits])
-    assert (alone, credited) != ("phishing", "benign")
-
-
-def test_only_bare_text_has_the_lower_threshold(bundled):
-    combiner = COMBINER
-    between = (combiner.thresholds["text_only"] + combiner.thresholds["phishing"]) / 2
-    text_score = (math.log(between / (1 - between)) - combiner.bias) / combiner.text
-    assert [combiner.decide(text_score, [], bare)[0] for bare in (True, False)] == ["phishing", "suspicious"]
+def test_only_bare_text_is_judged_as_such():
     raws = (PHISH.encode(), b"See https://a.example", mail(PHISH), mail("See https://a.example", sender=""))
-    assert [is_text_only(parse_message(raw)) for raw in raws] == [True, True, False, False]
+    assert [examine(parse_message(raw)).is_text_only for raw in raws] == [True, True, False, False]
 
 
 def test_a_report_does_not_depend_on_its_batch(bundled):

@@ -9,6 +9,7 @@ from lurelens.errors import LurelensError
 from lurelens.render.formats import line_format
 from lurelens.report import Report
 from lurelens.scanner import Scanner
+from lurelens.signals.profile import Profile
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Job:
     model: str | None
     top: int
     reported: bool
-    trust_auth: tuple[str, ...]
+    profile: Profile  # itself, since a cluster's workers do not have its file
     format: str  # for html, workers write JSON Lines and the page is made from those
     colour: bool
 
@@ -34,7 +35,7 @@ class Result:
 @lru_cache(maxsize=2)
 def scanner_for(job: Job, model_name: str | None) -> Scanner:
     """`model_name` is part of the key, since a cluster's workers outlive a model folder's content."""
-    scanner = Scanner(job.model, top=job.top, reported=job.reported, trust_auth=job.trust_auth)
+    scanner = Scanner(job.model, top=job.top, reported=job.reported, profile=job.profile)
     if model_name not in (None, scanner.model_name):
         raise LurelensError(f"a worker has the model {scanner.model_name}, not {model_name}: install the same on all")
     return scanner

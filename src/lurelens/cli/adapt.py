@@ -14,7 +14,7 @@ def adapt(
     """Correct a model with a few of your own mails, of one label or both. The original is not changed."""
     from lurelens.data.examples import read_examples
     from lurelens.model.folder import check_destination, open_folder
-    from lurelens.train.phrases import adapt as adapting
+    from lurelens.train.adapt import run as adapting
 
     check_destination(out)
     folder = open_folder(model)

@@ -21,6 +21,7 @@ def evaluate(
     ] = None,
     where: options.Where = None,
     trust_auth: options.TrustAuth = None,
+    profile: options.Profile = None,
 ) -> None:
     """Measure a model's verdicts and explanations on labelled mail."""
     import orjson
@@ -28,24 +29,25 @@ def evaluate(
     from lurelens.bulk.output import check_output, empty, open_output
     from lurelens.data.labelled import read_labelled
     from lurelens.data.lures import read_lures
-    from lurelens.evaluate.outcomes import TextScorer, judge_labelled
+    from lurelens.evaluate.outcomes import judge_labelled
     from lurelens.evaluate.summary import summarise
     from lurelens.evaluate.tables import to_text
+    from lurelens.judge.judge import Judge
     from lurelens.model.folder import open_folder
     from lurelens.progress import track
     from lurelens.scanner import Scanner
 
-    check_output(output, [*data, lures, model, reader])
-    scanner = Scanner(model, trust_auth=trust_auth or ())
-    scorer = TextScorer(open_folder(model))
-    independent = TextScorer(open_folder(reader)) if reader or model else None
+    check_output(output, [*data, lures, model, reader, profile])
+    scanner = Scanner(model, trust_auth=trust_auth or (), profile=profile)
+    judge = Judge(open_folder(model))
+    independent = Judge(open_folder(reader)) if reader or model else None
     known = read_lures(lures) if lures else {}
     outcomes = list(
-        track(judge_labelled(read_labelled(data, where or ()), scanner, scorer, known, independent), "Judging")
+        track(judge_labelled(read_labelled(data, where or ()), scanner, judge, known, independent), "Judging")
     )
     if not outcomes:
         raise LurelensError("the data holds no labelled mail")
-    results = summarise(outcomes, scanner.model_name, scorer.settings.classes)
+    results = summarise(outcomes, scanner.model_name, judge.folder.settings.classes)
     if format == "html":
         from lurelens.evaluate.page import to_html
 

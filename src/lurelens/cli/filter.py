@@ -18,6 +18,7 @@ def filter(
     model: options.Model = None,
     reported: options.Reported = False,
     trust_auth: options.TrustAuth = None,
+    profile: options.Profile = None,
     timeout: Annotated[
         float, typer.Option(min=0, max=3600, metavar="SECONDS", help="Pass the mail on unjudged after this long.")
     ] = 8,
@@ -25,7 +26,8 @@ def filter(
     """Copy one mail from standard input to standard output, with X-Lurelens-* headers. Exits 0 if it was written."""
     raw = sys.stdin.buffer.read()
     try:
-        report = _scan_apart(raw, {"model": model, "reported": reported, "trust_auth": trust_auth or ()}, timeout)
+        settings = {"model": model, "reported": reported, "trust_auth": trust_auth or (), "profile": profile}
+        report = _scan_apart(raw, settings, timeout)
     except Exception as error:
         report = _unjudged(error)
     with open(sys.stdout.fileno(), "wb", closefd=False) as output:

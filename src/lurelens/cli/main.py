@@ -11,7 +11,7 @@ from lurelens.errors import LurelensError
 from lurelens.progress import tell
 
 # Each is the function of that name in the module of that name.
-COMMANDS = ("scan", "train", "adapt", "evaluate", "watch", "filter", "serve")
+COMMANDS = ("scan", "profile", "train", "adapt", "evaluate", "watch", "filter", "serve")
 
 
 def _show_version(wanted: bool) -> None:

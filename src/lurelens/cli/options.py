@@ -14,6 +14,10 @@ Model = Annotated[
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="The new model folder.")]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")]
+Profile = Annotated[
+    Path | None,
+    Option(envvar="LURELENS_PROFILE", metavar="FILE", help="Your organisation's domains, people and partners."),
+]
 Reported = Annotated[bool, Option("--reported", help="Judge the mail attached to a report, not the report around it.")]
 Seed = Annotated[int, Option(help="Seeds every random choice.")]
 TrustAuth = Annotated[

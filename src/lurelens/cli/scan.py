@@ -21,6 +21,7 @@ def scan(
     top: Annotated[int, typer.Option(min=1, metavar="K", help="Evidence sentences per mail.")] = 3,
     reported: options.Reported = False,
     trust_auth: options.TrustAuth = None,
+    profile: options.Profile = None,
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes; all cores by default.")
     ] = None,
@@ -35,12 +36,15 @@ def scan(
     from lurelens.bulk.job import Job
     from lurelens.bulk.output import check_output
     from lurelens.bulk.scan import Scan
+    from lurelens.scanner import open_profile
 
-    check_output(output, [*paths, model])
+    check_output(output, [*paths, model, profile])
     gc.freeze()  # what is loaded so far lives to the end, and need not be searched for garbage
     gc.set_threshold(20_000)
     colour = output is None and sys.stdout.isatty()
-    job = Job(str(model.resolve()) if model else None, top, reported, tuple(trust_auth or ()), format, colour)
+    job = Job(
+        str(model.resolve()) if model else None, top, reported, open_profile(profile, trust_auth or ()), format, colour
+    )
     try:
         counts = Scan(paths, job, output, jobs, cluster).write()
     except BrokenPipeError:  # as under `head`; Typer would exit 1, which means phishing

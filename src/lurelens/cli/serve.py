@@ -24,6 +24,7 @@ def serve(
     top: Annotated[int, Option(min=1, metavar="K", help="Evidence sentences per mail.")] = 3,
     reported: options.Reported = False,
     trust_auth: options.TrustAuth = None,
+    profile: options.Profile = None,
     imap: Annotated[
         list[str] | None, Option(metavar="URL", help="Feed the queue from imaps://USER@HOST/FOLDER. Repeatable.")
     ] = None,
@@ -53,7 +54,7 @@ def serve(
         raise LurelensError("--tls-key needs --tls-cert")
     token = token_file.read_text("utf-8-sig", "replace").strip() if token_file else os.environ.get("LURELENS_TOKEN")
     access = Access(host, token if token_file else token or None, allow_host or ())
-    scanner = Scanner(model, top=top, reported=reported, trust_auth=trust_auth or ())
+    scanner = Scanner(model, top=top, reported=reported, trust_auth=trust_auth or (), profile=profile)
     scanner.scan("From: a@a.example\n\n<p>The first mail loads the lists.</p> https://b.example")
     data = data or FOLDERS.user_data_path
     service = Service(scanner, Store(data), max_megabytes * 1_000_000)

@@ -27,6 +27,7 @@ def watch(
     top: Annotated[int, typer.Option(min=1, metavar="K", help="Evidence sentences per mail.")] = 3,
     reported: options.Reported = False,
     trust_auth: options.TrustAuth = None,
+    profile: options.Profile = None,
 ) -> None:
     """Judge each mail that reaches an IMAP folder, changing nothing there. Resumes where it stopped.
 
@@ -41,10 +42,10 @@ def watch(
     state = state or _default_state(url)
     if output and output.resolve() == state.resolve():
         raise LurelensError("--output and --state name the same file")
-    check_output(output, [state, model, *(os.environ.get(name) for name in FILE_VARIABLES)])
+    check_output(output, [state, model, profile, *(os.environ.get(name) for name in FILE_VARIABLES)])
     stop = threading.Event()
     items = imap.watch(url, state, interval=interval, stop=stop)
-    scanner = Scanner(model, top=top, reported=reported, trust_auth=trust_auth or ())
+    scanner = Scanner(model, top=top, reported=reported, trust_auth=trust_auth or (), profile=profile)
     _stop_on_signals(stop)
     with open_output(output, shared=True) as stream:
         if output and output.is_file():

@@ -21,6 +21,8 @@ class Example:
     label: str
     columns: dict[str, Any] = field(default_factory=dict)
     message: Message | None = None
+    source: str = ""  # as in a report
+    is_validation: bool = False  # like the mail that the model is to judge
 
 
 def read_examples(paths: Iterable[AnyPath], where: Iterable[str] = ()) -> list[Example]:
@@ -34,7 +36,7 @@ def read_examples(paths: Iterable[AnyPath], where: Iterable[str] = ()) -> list[E
                 message = message.content.attached[0]
             if not message.plain_sentences:
                 raise UnreadableError("no text")
-            examples.append(Example(message.plain_sentences, label, item.columns, message))
+            examples.append(Example(message.plain_sentences, label, item.columns, message, item.source))
         except UnreadableError as error:
             skipped.append(f"{item.source}: {error}")
     if skipped:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -17,10 +17,11 @@ class Lures(NamedTuple):
     sentences: list[str]  # best first; none for a mail that has no lure
     kind: str | None
     split: str | None
+    ask: str | None = None
 
 
 def read_lures(path: Path) -> dict[str, Lures]:
-    """JSON Lines of `{id, lures, kind?, split?}`, by id."""
+    """JSON Lines of `{id, lures, kind?, split?, ask?}`, by id."""
     lures = {}
     for number, line in enumerate(path.read_text(encoding="utf-8-sig", errors="replace").split("\n"), 1):
         try:
@@ -28,7 +29,9 @@ def read_lures(path: Path) -> dict[str, Lures]:
                 row = orjson.loads(line)
                 if not isinstance(row["lures"], list):
                     raise TypeError
-                lures[str(row["id"])] = Lures(list(map(str, row["lures"])), row.get("kind"), row.get("split"))
+                lures[str(row["id"])] = Lures(
+                    list(map(str, row["lures"])), row.get("kind"), row.get("split"), row.get("ask")
+                )
         except (KeyError, TypeError, ValueError):
             raise LurelensError(
                 f"{path}, line {number}: not a JSON object with an 'id' and a list of 'lures'"
@@ -45,3 +48,19 @@ def is_hit(sentence: str, lures: Iterable[str]) -> bool:
     known = {pair for lure in lures for pair in word_pairs(lure)}
     pairs = word_pairs(sentence)
     return bool(pairs) and 2 * sum(pair in known for pair in pairs) >= len(pairs)
+
+
+def is_same_sentence(one: str, other: str) -> bool:
+    """By letters and digits, one holds the other and is at most twice as long."""
+    shorter, longer = sorted((letters_of(one), letters_of(other)), key=len)
+    return bool(shorter) and shorter in longer and len(longer) <= 2 * len(shorter)
+
+
+def letters_of(sentence: str) -> str:
+    return "".join(filter(str.isalnum, sentence.casefold()))
+
+
+def lures_in(columns: dict[str, Any]) -> list[str]:
+    """Those of a table's own `lures` column."""
+    lures = columns.get("lures") or []
+    return [lures] if isinstance(lures, str) else list(lures)

@@ -1,17 +1,16 @@
 """Scanning labelled mail, and probing each explanation: what is kept of a mail for the measures."""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import tee
 
 from lurelens.data.labelled import cell_text
 from lurelens.data.labels import is_harmful
-from lurelens.data.lures import Lures, is_hit
-from lurelens.judge.combiner import load_combiner, sigmoid
+from lurelens.data.lures import Lures, is_hit, is_same_sentence, lures_in
+from lurelens.judge.judge import Judge
 from lurelens.mail.parse import read_sentences
 from lurelens.mail.sources.item import Item
-from lurelens.model.folder import Folder
 from lurelens.report import Report
 from lurelens.scanner import Scanner
 from lurelens.signals.cues import find_cues
@@ -28,7 +27,9 @@ class Probe:
     says_phishing: bool
     reader_says_phishing: bool | None  # to an independently trained model
     has_cue: bool
-    is_lure: bool | None
+    is_lure: bool | None  # by word pairs
+    is_same_lure: bool | None
+    is_best_lure: bool | None
 
 
 @dataclass(slots=True)
@@ -47,26 +48,14 @@ class Outcome:
     falls: dict[str, float] = field(default_factory=dict)  # of the text's score, when sentences are removed
 
 
-class TextScorer:
-    """A model's score for words alone."""
-
-    def __init__(self, folder: Folder) -> None:
-        self.settings = folder.settings
-        self.model = folder.load_text_model()
-        self._combiner = load_combiner(folder)
-
-    def __call__(self, mails: Sequence[Sequence[str]]) -> list[float]:
-        return [sigmoid(self._combiner.text_logit(judgement.logit)) for judgement in self.model.judge(mails)]
-
-
 def judge_labelled(
     labelled: Iterable[tuple[str, Item]],
     scanner: Scanner,
-    scorer: TextScorer,
+    judge: Judge,
     lures: dict[str, Lures],
-    reader: TextScorer | None = None,
+    reader: Judge | None = None,
 ) -> Iterator[Outcome]:
-    settings = scorer.settings
+    settings = judge.folder.settings
     harmful_classes = settings.options.get("harmful", ["phishing"])
     classes = {name.casefold(): name for name in settings.classes}
     generator = random.Random(0)
@@ -89,15 +78,15 @@ def judge_labelled(
             groups,
         )
         if report.evidence:
-            _probe(outcome, report, scorer, reader, known.sentences if known else [], generator)
+            _probe(outcome, report, judge, reader, known.sentences if known else lures_in(item.columns), generator)
         yield outcome
 
 
 def _probe(
     outcome: Outcome,
     report: Report,
-    scorer: TextScorer,
-    reader: TextScorer | None,
+    judge: Judge,
+    reader: Judge | None,
     lures: list[str],
     generator: random.Random,
 ) -> None:
@@ -110,10 +99,17 @@ def _probe(
     if outcome.harmful and report.flagged and len(distinct) > REMOVED:
         removals = [ranked[:REMOVED], generator.sample(distinct, REMOVED)]
     rests = [[sentence for sentence in sentences if sentence not in removed] for removed in removals]
-    whole, *scores = scorer([sentences, *alone, *rests])
+    whole, *scores = judge.score_words([sentences, *alone, *rests])
     outcome.text_score = whole
     outcome.falls = {choice: whole - score for choice, score in zip(CHOICES, scores[len(alone) :], strict=False)}
-    readings = [score >= 0.5 for score in reader(alone)] if reader else [None] * len(alone)
+    readings = [score >= 0.5 for score in reader.score_words(alone)] if reader else [None] * len(alone)
     for choice, place, score, reading in zip(CHOICES, places, scores, readings, strict=False):
-        hit = is_hit(report.text[slice(*spans[place])], lures) if lures else None
-        outcome.probes[choice] = Probe(score >= 0.5, reading, bool(find_cues(sentences[place])), hit)
+        text = report.text[slice(*spans[place])]
+        outcome.probes[choice] = Probe(
+            says_phishing=score >= 0.5,
+            reader_says_phishing=reading,
+            has_cue=bool(find_cues(sentences[place])),
+            is_lure=is_hit(text, lures) if lures else None,
+            is_same_lure=any(is_same_sentence(text, lure) for lure in lures) if lures else None,
+            is_best_lure=is_same_sentence(text, lures[0]) if lures else None,
+        )

@@ -76,6 +76,8 @@ def _sentence_measures(outcomes: Sequence[Outcome], choice: str) -> dict[str, Me
                 if probe.reader_says_phishing is not None
             ]
         ),
+        "labelled_lure": share([probe.is_same_lure for _, probe in probes if probe.is_same_lure is not None]),
+        "best_lure": share([probe.is_best_lure for _, probe in probes if probe.is_best_lure is not None]),
         "lure_hit": share([probe.is_lure for _, probe in probes if probe.is_lure is not None]),
         "fall_without_three": mean([outcome.falls[choice] for outcome in outcomes if choice in outcome.falls]),
     }

@@ -22,6 +22,8 @@ _NAMES = {
     "cognitive_true_positive": "Cognitive-True-Positive",
     "reader_accuracy": "Accuracy of an independent reader",
     "lure_hit": "Lure hit",
+    "labelled_lure": "Is a labelled lure",
+    "best_lure": "Is the best lure",
     "fall_without_three": "Fall in score without three such",
     "named": "Named, of flagged phishing",
     "right_when_named": "Right, when named",

@@ -1,47 +1,109 @@
-"""From the text's log-odds and the findings to one score: a weighted sum that anyone can read in `model.json`."""
+"""From the words' log-odds and the findings to a verdict: a weighted sum that anyone can read in `model.json`."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
-from lurelens.judge.verdict import Verdict
-from lurelens.model.folder import SETTINGS_FILE, Folder, damaged
-from lurelens.signals.codes import CODES, Finding
+from lurelens.judge.verdict import Decision, Reason, Verdict
+from lurelens.model.folder import SETTINGS_FILE, Folder, Settings, damaged
+from lurelens.signals.codes import CODES, Finding, Rule
+
+WORDS = "words"  # the code of the reason that is no finding
+
+
+@dataclass(frozen=True)
+class SecondReading:
+    """The words' log-odds, for mail that the second reader has read."""
+
+    text: float
+    reader: float
+    bias: float
+    from_score: float  # the first pass's score, from which it reads
 
 
 @dataclass(frozen=True)
 class Combiner:
     thresholds: dict[str, float]
-    text: float = 1.0  # the weight of the text's log-odds
+    text: float = 1.0  # the weight of the text model's score
     bias: float = 0.0
     findings: dict[str, float] = field(default_factory=dict)  # negative weights speak for the mail
+    second: SecondReading | None = None
+    words_limit: float | None = None  # the most that words count, either way
+    base: float = 0.0  # where a mail starts that has a sender or links to check
+    base_text_only: float = 0.0
 
     def __post_init__(self) -> None:
         for code in self.findings:
             if code not in CODES:
                 raise ValueError(f"{code!r} is not the code of a finding")
-        for name, weight in {"text": self.text, "bias": self.bias, **self.findings}.items():
+        numbers = {name: getattr(self, name) for name in ("text", "bias", "base", "base_text_only")}
+        numbers |= {
+            "words_limit": self.words_limit or 0,
+            **self.findings,
+            **(asdict(self.second) if self.second else {}),
+        }
+        for name, weight in numbers.items():
             if type(weight) not in (int, float):
                 raise ValueError(f"the weight of {name} is {weight!r}, which is not a number")
 
-    def text_logit(self, text_score: float) -> float:
-        return self.bias + self.text * text_score
+    def words(self, text_score: float, reader_score: float | None = None) -> float:
+        """The log-odds that the words alone give."""
+        if self.second and reader_score is not None:
+            logit = self.second.bias + self.second.text * text_score + self.second.reader * reader_score
+        else:
+            logit = self.bias + self.text * text_score
+        return min(max(logit, -self.words_limit), self.words_limit) if self.words_limit else logit
 
-    def decide(
-        self, text_score: float, findings: Iterable[Finding], is_text_only: bool = False
-    ) -> tuple[Verdict, float]:
-        codes = [finding.code for finding in findings]
-        weights = [self.findings.get(code, 0.0) for code in codes]
-        logit = self.text_logit(text_score)
-        score = sigmoid(logit + sum(weights))
-        # A From line can be forged, so it softens strong evidence but never clears it; nor is silence innocence.
-        is_strong = sigmoid(logit + sum(weight for weight in weights if weight > 0)) >= self.thresholds["phishing"]
-        # No finding can add to a bare text, so it has a threshold of its own.
-        if score >= self.thresholds["text_only" if is_text_only and "text_only" in self.thresholds else "phishing"]:
-            return "phishing", score
-        if score >= self.thresholds["suspicious"] or is_strong or "no_readable_body" in codes:
-            return "suspicious", max(score, self.thresholds["suspicious"])
-        return "benign", score
+    def weigh(self, findings: Sequence[Finding]) -> dict[Finding, float]:
+        """A finding that is newer than the model has its prior. A model that weighs none is left so."""
+        return {
+            finding: self.findings.get(finding.code, CODES[finding.code].prior if self.findings else 0.0)
+            for finding in findings
+        }
+
+    def logit(self, words: float, weights: Mapping[Finding, float], is_text_only: bool = False) -> float:
+        return words + sum(weights.values()) + (self.base_text_only if is_text_only else self.base)
+
+    def decide(self, words: float | None, weights: Mapping[Finding, float], is_text_only: bool = False) -> Decision:
+        """`words` is None for a mail that has none."""
+        score = sigmoid(self.logit(words or 0.0, weights, is_text_only))
+        phishing = self.thresholds.get("text_only" if is_text_only else "phishing", self.thresholds["phishing"])
+        suspicious = self.thresholds["suspicious"]
+        verdict: Verdict = "phishing" if score >= phishing else "suspicious" if score >= suspicious else "benign"
+        codes = [finding.code for finding in weights]
+        floor = next((code for code in codes if CODES[code].rule is Rule.FLOOR), None)
+        rules = {}
+        if "blocked" in codes and verdict != "phishing":
+            verdict, score, rules = "phishing", phishing, {"blocked": "always phishing"}
+        elif floor and verdict == "benign":
+            verdict, score, rules = "suspicious", suspicious, {floor: "at least suspicious"}
+        elif "allowed" in codes and not floor and verdict != "benign":
+            verdict, score, rules = "benign", suspicious / 2, {"allowed": "always benign"}
+        return Decision(verdict, score, _reasons(words, weights, rules))
+
+    def stored_in(self, settings: Settings) -> Settings:
+        fields = {name: value for name, value in asdict(self).items() if value is not None}
+        return replace(settings, thresholds=fields.pop("thresholds"), combiner=fields)
+
+
+def _reasons(words: float | None, weights: Mapping[Finding, float], rules: dict[str, str]) -> tuple[Reason, ...]:
+    weighed = [
+        (finding.code, finding.detail, weight) for finding, weight in weights.items() if weight or finding.code in rules
+    ]
+    if words is not None:
+        weighed.append((WORDS, _describe_words(words), words))
+    total = sum(abs(weight) for _, _, weight in weighed) or 1.0
+    return tuple(
+        Reason(code, detail, round(weight, 3), round(abs(weight) / total, 3), rules.get(code))
+        for code, detail, weight in sorted(weighed, key=lambda reason: -abs(reason[2]))
+    )
+
+
+def _describe_words(logit: float) -> str:
+    if abs(logit) < 1:
+        return "its words could be those of honest mail or of phishing"
+    return "its words are like those of phishing" if logit > 0 else "its words are like those of honest mail"
 
 
 def sigmoid(logit: float) -> float:
@@ -50,6 +112,8 @@ def sigmoid(logit: float) -> float:
 
 def load_combiner(folder: Folder) -> Combiner:
     try:
-        return Combiner(folder.settings.thresholds, **folder.settings.combiner)
+        fields: dict[str, Any] = dict(folder.settings.combiner)
+        second = SecondReading(**fields.pop("second")) if "second" in fields else None
+        return Combiner(folder.settings.thresholds, second=second, **fields)
     except (AttributeError, TypeError, ValueError) as error:
         raise damaged(folder.path, f"{SETTINGS_FILE}: {error}") from error

@@ -62,13 +62,6 @@ def parse_text(text: str) -> Message:
     return _assemble({}, reader)
 
 
-def compose(subject: str, sender: str, body: str) -> bytes:
-    """A mail from the text columns of a table."""
-    fields = {"From": sender, "Subject": subject, "Content-Type": f"{guess_type(body)}; charset=utf-8"}
-    head = "".join(f"{name}: {' '.join(value.split())}\n" for name, value in fields.items() if value)
-    return f"{head}\n{body}".encode(errors="replace")
-
-
 def _start_of_mail(raw: bytes) -> int | None:
     """Where the headers of a whole mail start: an export may put a line before them. None for pasted text."""
     if _ANY_FIELD.match(raw) and _has_transport_header(raw, 0):

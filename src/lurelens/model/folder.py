@@ -12,7 +12,7 @@ import orjson
 from lurelens.errors import LurelensError, ModelError
 from lurelens.model.judgement import TextModel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUNDLED = Path(__file__).parent / "bundled"
 SETTINGS_FILE = "model.json"
 CARD_FILE = "README.md"
@@ -35,7 +35,7 @@ class Settings:
     options: dict[str, Any] = field(default_factory=dict)  # the runtime's own
     # Scores from which a mail gets each verdict.
     thresholds: dict[str, float] = field(default_factory=lambda: {"suspicious": 0.5, "phishing": 0.5})
-    # Weights of the text's logit and of findings (see combiner.py); empty judges by text alone.
+    # Weights of the text's logit and of findings (see combiner.py); empty leaves text and floors.
     combiner: dict[str, Any] = field(default_factory=dict)
     version: str = ""  # a digest of the content, set on writing
     files: dict[str, str] = field(default_factory=dict)  # name to SHA-256, set on writing
@@ -54,6 +54,11 @@ class Folder:
     @property
     def has_transformer(self) -> bool:
         return any("tokenizer" in name for name in self.settings.files)
+
+    def check_present(self, *names: str) -> None:
+        for name in names:
+            if not (self.path / name).is_file():
+                raise damaged(self.path, f"{name} is missing")
 
     def read(self, name: str) -> bytes:
         """The content of one of the model's files, checked against its recorded digest."""
@@ -120,7 +125,7 @@ def check_destination(out: Path) -> None:
 
 def write_folder(out: Path, settings: Settings, files: dict[str, bytes], card: str) -> None:
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    settings = replace(settings, files=digests)
+    settings = replace(settings, files=digests, format=FORMAT_VERSION)
     settings = replace(settings, version=_digest(asdict(settings)))
     out.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():

@@ -12,6 +12,8 @@ class Judgement:
     logit: float  # log-odds that the mail is harmful, or a margin that the combiner scales to them
     weights: np.ndarray  # one per sentence, 0 to 1; higher is better evidence
     category: str | None = None
+    is_familiar: bool = True  # the model knows most of the words
+    focus: int = 0  # where the passage that gave the score starts; 0 when the whole mail did
 
 
 class TextModel(Protocol):

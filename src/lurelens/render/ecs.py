@@ -6,10 +6,11 @@ from typing import Any
 import orjson
 
 import lurelens
+from lurelens.judge.verdict import SEVERITY
 from lurelens.mail.message import Attachment
 from lurelens.mail.mime.addresses import split_address
 from lurelens.mail.text.links import host_of
-from lurelens.report import SEVERITY, Report
+from lurelens.report import Report
 
 ECS_VERSION = "9.4.0"
 MOST_LINKS = 1000  # Elasticsearch refuses an event with more than 10,000 nested objects

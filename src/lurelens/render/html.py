@@ -3,8 +3,9 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 
+from lurelens.judge.verdict import SEVERITY
 from lurelens.render.pages import templates
-from lurelens.report import SEVERITY, Report
+from lurelens.report import Report
 
 OPEN_MAILS = 10  # so many of the worst start unfolded
 IN_MEMORY_BYTES = 16_000_000

@@ -4,6 +4,7 @@ from functools import cache
 
 import jinja2
 
+from lurelens.render import plain_words
 from lurelens.render.excerpt import excerpt, shorten
 from lurelens.render.inert import inert
 from lurelens.safe_text import defang, printable
@@ -20,7 +21,7 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals["excerpt"] = excerpt
+    environment.globals.update(excerpt=excerpt, words=plain_words)
     environment.filters.update(
         inert=inert,
         inert_lines=lambda text: "\n".join(map(inert, text.split("\n"))),

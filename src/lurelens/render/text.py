@@ -4,12 +4,15 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from lurelens.judge.verdict import SEVERITY, Reason
 from lurelens.render.excerpt import excerpt, shorten
 from lurelens.render.inert import inert
-from lurelens.report import SEVERITY, Report
+from lurelens.render.plain_words import content_marks, describe_ask, describe_exit, ordered_exits, other_findings
+from lurelens.report import Report
+from lurelens.signals.exit import CLICKED, Exit
 
 SHOWN_CHARACTERS = 3000
-SHOWN_LINKS = 10
+SHOWN_EXITS = 10
 
 _COLOURS = {"phishing": "1;31", "suspicious": "1;33", "benign": "32", "unreadable": "1;35"}
 _LURE, _LESSER_LURE, _DIM, _BOLD = "1;30;43", "4", "2", "1"
@@ -52,7 +55,8 @@ def _encode(lines: Iterable[str]) -> bytes:
 
 def _brief(report: Report, paint: _Painter) -> Iterator[str]:
     title = report.error or shorten(report.subject, 70)
-    yield f"{paint.verdict(report)}  {paint(report.source, _DIM)}  {paint(title)}"
+    marks = "".join(f"  {paint(f'[{mark}]', _BOLD)}" for mark in content_marks(report))
+    yield f"{paint.verdict(report)}  {paint(report.source, _DIM)}  {paint(title)}{marks}"
     if report.flagged and report.evidence:
         yield " " * 17 + paint.lure(shorten(report.evidence[0].text, 200))
 
@@ -60,24 +64,37 @@ def _brief(report: Report, paint: _Painter) -> Iterator[str]:
 def _detailed(report: Report, paint: _Painter) -> Iterator[str]:
     yield f"{paint.verdict(report)}  {paint(report.source, _DIM)}"
     fields = {"Error": report.error, "From": report.sender, "Subject": report.subject, "Category": report.category}
+    fields["Asks to"] = describe_ask(report.ask) if report.ask else None
     yield from (f"{name + ':':<9} {paint(shorten(value, 300))}" for name, value in fields.items() if value)
     if report.text:
         yield ""
         yield from (f"  | {line}" for line in _highlighted(report, paint).split("\n"))
+    exits = ordered_exits(report)
     sections = {
         "Evidence" if report.flagged else "Most suspect sentences": [
             f"{rank}. {item.text}  ({', '.join((f'{item.weight:.2f}', *item.cues))})"
             for rank, item in enumerate(report.evidence, 1)
         ],
-        "Findings": [f"{finding.code}: {finding.detail}" for finding in report.findings],
-        "Links": [shorten(url, 200) for url in report.links[:SHOWN_LINKS]]
-        + [f"and {len(report.links) - SHOWN_LINKS:,} more"] * (len(report.links) > SHOWN_LINKS),
+        "Reasons": [_reason(reason) for reason in report.reasons],
+        "Also found": [f"{finding.detail}  ({finding.code})" for finding in other_findings(report)],
+        "Where it leads": [_exit(exit) for exit in exits[:SHOWN_EXITS]]
+        + [f"and {len(exits) - SHOWN_EXITS:,} more"] * (len(exits) > SHOWN_EXITS),
         "Attachments": [f"{item.name or '(no name)'}  {item.type}  {item.sha256}" for item in report.attachments],
     }
     for title, lines in sections.items():
         if lines:
             yield f"\n{paint(title, _BOLD)}"
             yield from (f"  {paint(line)}" for line in lines)
+
+
+def _reason(reason: Reason) -> str:
+    rule = f"; {reason.rule}" if reason.rule else ""
+    return f"{reason.weight:+5.1f} {reason.share:4.0%}  {reason.detail}  ({reason.code}{rule})"
+
+
+def _exit(exit: Exit) -> str:
+    shown = f'shown as "{shorten(exit.text, 60)}"; ' if exit.text and exit.kind in CLICKED else ""
+    return f"{exit.kind:<7} {shorten(exit.target, 200)}  ({shown}{describe_exit(exit)})"
 
 
 def _highlighted(report: Report, paint: _Painter) -> str:

@@ -2,7 +2,7 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from lurelens.report import SEVERITY
+from lurelens.judge.verdict import SEVERITY
 
 
 class Metrics:

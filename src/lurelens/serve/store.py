@@ -13,7 +13,8 @@ from typing import Any, Literal
 import orjson
 
 from lurelens.errors import LurelensError
-from lurelens.report import SEVERITY, Report
+from lurelens.judge.verdict import SEVERITY
+from lurelens.report import Report
 
 FILE_NAME = "review.sqlite3"
 RATINGS = {5: "Strongly Agree", 4: "Agree", 3: "Neutral", 2: "Disagree", 1: "Strongly Disagree"}

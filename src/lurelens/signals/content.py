@@ -5,46 +5,40 @@ from collections.abc import Iterator
 
 from lurelens.mail.message import Message
 from lurelens.signals.codes import Finding
+from lurelens.signals.sender import Sender
+from lurelens.signals.wording import Wording
 
 PREVIEW_CHARACTERS = 300  # honest templates hide a line this long, for the inbox to show
 FEW_WORDS = 8  # a body shorter than this says too little to stand for what it carries
 
 _RISKY_NAME = re.compile(
     r"\.(?:exe|scr|com|pif|bat|cmd|msi|dll|jar|js|jse|vbs|vbe|wsf|ps1|hta|lnk|url|reg|chm|iso|img|vhdx?|one|apk"
-    r"|docm|xlsm|xlam|xll|pptm|[sx]?html?|mht|svg|ace|cab)[. ]*$",
+    r"|docm|xlsm|xlam|xll|pptm|mht|ace|cab)[. ]*$",
     re.I,
 )
+_PAGE_NAME = re.compile(r"\.(?:[sx]?html?|svg)[. ]*$", re.I)
 _RISKY_TYPES = ("application/x-msdownload", "application/x-dosexec", "application/hta", "application/javascript")
 _DIRECTION_OVERRIDE = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _NOT_TYPED_IN = ("hidden", "submit", "button", "image", "checkbox", "radio", "reset")
-_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]{3,100}\w")
 
 
-def content_findings(message: Message) -> Iterator[Finding]:
+def content_findings(message: Message, sender: Sender | None, wording: Wording) -> Iterator[Finding]:
     content = message.content
     for attachment in content.attachments:
         if _DIRECTION_OVERRIDE.search(attachment.name):
             yield Finding("risky_attachment", f"the name {attachment.name} is written backwards to hide its type")
         elif _RISKY_NAME.search(attachment.name[-200:].rstrip(". ")) or attachment.type in _RISKY_TYPES:
             yield Finding("risky_attachment", f"{attachment.name or attachment.type} can run code or show a login page")
-    if link := next((link for link in content.links if link.kind == "qr"), None):
-        yield Finding("qr_code", f"a QR code leads to {link.host or link.url[:100]}")
+        elif _PAGE_NAME.search(attachment.name[-200:]):
+            yield Finding("attached_page", f"{attachment.name} is a web page, which opens in a browser")
     if "password" in content.form_fields:
         yield Finding("password_form", "a form in the mail asks for a password")
     elif any(kind not in _NOT_TYPED_IN for kind in content.form_fields):
         yield Finding("form", "the mail holds a form to fill in")
     if content.hidden_characters > PREVIEW_CHARACTERS:
-        yield Finding(
-            "hidden_text", f"{content.hidden_characters:,} characters are hidden from the reader, and were not judged"
-        )
+        yield Finding("hidden_text", f"{content.hidden_characters:,} characters are hidden from the reader")
     if message.disguises:
         yield Finding("disguised_text", "the text is disguised with " + " and ".join(message.disguises))
-    if "@" in message.subject:
-        recipients = message.header("to")[:2000].lower()
-        if any(address in recipients for address in _ADDRESS.findall(message.subject[:500].lower())):
-            yield Finding("recipient_in_subject", "the subject calls the recipient by their address")
-    if "undisclosed" in message.header("to")[:100].lower():
-        yield Finding("recipients_hidden", "the mail went to a list of recipients that is not shown")
     if content.unread:
         more = f", and {len(content.unread) - 10} more" if len(content.unread) > 10 else ""
         yield Finding("unread_content", "not read: " + "; ".join(content.unread[:10]) + more)

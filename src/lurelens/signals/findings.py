@@ -1,44 +1,129 @@
-"""All findings about a message. docs/findings.md explains each code."""
+"""All that is found about a message: who asks, what is asked, and where it leads."""
 
-from collections.abc import Collection
+from collections.abc import Iterator
 from itertools import chain
+from typing import NamedTuple
 
 from lurelens.mail.message import Message
-from lurelens.signals.authentication import authentication_findings
+from lurelens.signals.ask_kinds import ASKS
+from lurelens.signals.asks import SharpAsk, sharp_asks
+from lurelens.signals.authentication import Authentication, authentication_findings, read_authentication
+from lurelens.signals.banners import advice_in, split_banner
 from lurelens.signals.codes import Finding
 from lurelens.signals.content import content_findings
-from lurelens.signals.links import link_findings, subject_findings
-from lurelens.signals.sender import read_sender, sender_findings
+from lurelens.signals.credit import credit_findings
+from lurelens.signals.exit import STRANGERS, Exit
+from lurelens.signals.exits import Destination, destinations, find_exits
+from lurelens.signals.impersonation import profile_findings, recipient_findings, thread_findings
+from lurelens.signals.links import link_findings, place_findings
+from lurelens.signals.profile import Profile
+from lurelens.signals.sender import Sender, read_sender, sender_findings
+from lurelens.signals.wording import Wording
 
-# With one of these, a sender who seems to agree with their links is the forger's doing.
-_VOID_AGREEMENT = frozenset(
-    "auth_fail brand_mismatch display_name_mismatch lookalike_domain reply_to_free_mail sender_malformed "
-    "risky_attachment password_form link_obscured".split()
-)
+NO_PROFILE = Profile()
+_OPENING = 6  # sentences, in which a service says whose text it passes on
+_NEWSLETTER = 80  # sentences
 
 
-def find_all(message: Message, trusted_servers: Collection[str] = ()) -> list[Finding]:
-    """The first finding of each code."""
-    sender = read_sender(message)
+class Facts(NamedTuple):
+    message: Message  # without a gateway's banner
+    subject: str  # with any tag that the gateway added
+    banner: Message | None
+    sender: Sender | None
+    authentication: Authentication
+    findings: tuple[Finding, ...]  # the first of each code
+    links: list[Destination]
+    exits: list[Exit]
+    asks: list[SharpAsk]
+    advice: set[int]  # the sentences that only warn against phishing
+    is_banner: bool = False
+
+    @property
+    def is_text_only(self) -> bool:
+        """Whether this is pasted text, or a mail with neither a sender nor a link to check."""
+        is_pasted = self.message.headers.keys().isdisjoint(("content-type", "received", "message-id"))
+        return (is_pasted or not self.message.content.links) and "@" not in self.message.header("from")
+
+
+def examine(message: Message, profile: Profile = NO_PROFILE) -> Facts:
+    wording = Wording(message.plain_sentences)
+    subject = message.subject
+    message, banner = split_banner(message, wording, profile)
+    if banner:
+        wording = Wording(message.plain_sentences)
+    sender, recipient = read_sender(message), read_sender(message, "to")
+    authentication = read_authentication(message, sender.site.name if sender else "", profile.trust_auth)
+    links = destinations(message.content.links, sender, profile)
+    exits = find_exits(message, sender, links, wording, profile)
+    asks = list(sharp_asks(message, wording, exits))
     found: dict[str, Finding] = {}
     for finding in chain(
-        sender_findings(message, sender) if sender else (),
-        authentication_findings(message, sender.domain, trusted_servers) if sender and trusted_servers else (),
-        link_findings(message.content.links, sender),
-        subject_findings(message, sender),
-        content_findings(message),
+        profile_findings(message, sender, links, authentication, profile) if profile != NO_PROFILE else (),
+        _about_sender(message, sender, authentication, profile) if sender else (),
+        recipient_findings(message, sender, recipient),
+        link_findings(links, sender, recipient.address if recipient and recipient.site.name else "", profile),
+        content_findings(message, sender, wording),
+        _about_asks(message, sender, asks, exits, wording, authentication, profile),
     ):
         found.setdefault(finding.code, finding)
-    if not _VOID_AGREEMENT.isdisjoint(found):
-        found.pop("sender_agrees", None)
-    if "sender_agrees" not in found or "reply_to_elsewhere" in found:
-        found.pop("brand_agrees", None)
-    if "brand_mismatch" in found or "brand_claim" in found:  # the same fact, said better
-        found.pop("brand_unbacked", None)
-    return list(found.values())
+    in_twin = destinations(message.content.twin_links, sender, profile)
+    if sender and not any(standing in STRANGERS for _, _, standing in in_twin):
+        found |= {credit.code: credit for credit in credit_findings(sender, exits, found, authentication, profile)}
+    return Facts(
+        message, subject, banner, sender, authentication, tuple(found.values()), links, exits, asks, advice_in(wording)
+    )
 
 
-def is_text_only(message: Message) -> bool:
-    """Whether this is pasted text, or a mail with neither a sender nor a link to check."""
-    is_pasted = message.headers.keys().isdisjoint(("content-type", "received", "message-id"))
-    return (is_pasted or not message.content.links) and "@" not in message.header("from")
+def _about_sender(
+    message: Message, sender: Sender, authentication: Authentication, profile: Profile
+) -> Iterator[Finding]:
+    yield from sender_findings(message, sender)
+    yield from thread_findings(message, sender)
+    if not sender.is_free_mail and not profile.is_ours_or_a_partners(sender.site.host):
+        yield from place_findings(sender.site, "the sender's domain")
+    if sender.site.name:
+        yield from authentication_findings(authentication, sender.site.name, profile.trust_auth)
+
+
+def _about_asks(
+    message: Message,
+    sender: Sender | None,
+    asks: list[SharpAsk],
+    exits: list[Exit],
+    wording: Wording,
+    authentication: Authentication,
+    profile: Profile,
+) -> Iterator[Finding]:
+    """An ask weighs by who makes it."""
+    reply = next((exit for exit in exits if exit.kind == "reply"), None)
+    is_answered_elsewhere = reply is not None and reply.standing != "own"
+    if sender and authentication.has_passed and profile.is_ours(sender.site.host) and not is_answered_elsewhere:
+        return
+    speaks_for_itself = sender is not None and (
+        sender.has_standing or (authentication.has_passed and profile.is_ours_or_a_partners(sender.site.host))
+    )
+    if sender and sender.has_standing and _passes_on_user_text(message, sender, wording, is_answered_elsewhere):
+        is_for_a_friend = (
+            reply and authentication.has_passed and profile.is_ours_or_a_partners(reply.target.rpartition("@")[2])
+        )
+        if not is_for_a_friend:
+            speaks_for_itself = False
+            yield Finding(
+                "stranger_text", f"{sender.site.name} passes on what one of its users wrote, and does not vouch for it"
+            )
+    for ask in asks:
+        detail = f"it asks you to {ASKS[ask.kind]}" + (" about a charge" if ask.kind == "call" else "")
+        if not speaks_for_itself or is_answered_elsewhere or ask.kind == "change-bank":
+            yield Finding(ask.code, detail)
+        elif not authentication.has_passed:
+            yield Finding("ask_unconfirmed", f"{detail}, and nothing confirms who sent it")
+    for exit in exits:
+        if exit.kind == "address" and exit.standing == "free mailbox":
+            yield Finding("free_mail_in_text", f"the text gives a free mailbox to write to: {exit.target}")
+
+
+def _passes_on_user_text(message: Message, sender: Sender, wording: Wording, is_answered_elsewhere: bool) -> bool:
+    if not sender.site.carries_user_text:
+        return False
+    is_announced = any(place < _OPENING for place in wording["user_text"]) and len(message.spans) < _NEWSLETTER
+    return is_announced or is_answered_elsewhere or " via " in sender.name.replace("(", " ")

@@ -1,121 +1,157 @@
-"""Findings about where a mail's links lead, and whether that fits its sender."""
+"""Findings about where a mail's links lead."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from urllib.parse import unquote
 
-from lurelens.mail.message import Link, Message
+from lurelens.mail.message import Link
 from lurelens.mail.text.decoding import decode_base64
-from lurelens.signals import domains
-from lurelens.signals.brands import brand_of, claimed_brand
 from lurelens.signals.codes import Finding
-from lurelens.signals.domains import is_under, owner, registrable
-from lurelens.signals.sender import Sender, host_findings, name_fits
+from lurelens.signals.exit import STRANGERS
+from lurelens.signals.exits import Destination, standing_of
+from lurelens.signals.lookalikes import imitated_brand
+from lurelens.signals.names import name_fits
+from lurelens.signals.profile import Profile
+from lurelens.signals.sender import Sender
+from lurelens.signals.sites import CHEAP_SUFFIXES, Site, site_of
+from lurelens.signals.suffixes import label_of, unicode_host
+
+_LONGEST_URL = 4000  # that is searched
 
 _SHOWN_HOST = re.compile(r"(?:https?://)?((?:[\w-]{1,63}\.){1,8}[a-z]{2,24})(?:[/?:]\S*)?")
-_CREDENTIALS_IN_URL = re.compile(r"\w+://[^/?#@]*\.[^/?#@]*@")
-_BUCKET = re.compile(r"(?:^|\.)s3[.-](?:[\w.-]+\.)?amazonaws\.com$")
+_CREDENTIALS_IN_URL = re.compile(r"\w+://[^/?#@]{0,300}\.[^/?#@]{0,300}@")
 _REDIRECTOR = re.compile(
     r"https?://(?:[\w-]{1,63}\.){0,3}(?:doubleclick\.net/|googleadservices\.com/|ampproject\.org/|bing\.com/ck/"
-    r"|baidu\.com/link|linkedin\.com/slink|google\.[a-z.]{2,6}/amp/)"
+    r"|baidu\.com/link|linkedin\.com/slink|google\.[a-z.]{2,6}/(?:amp/|aclk))"
+)
+_INNER_HOST = re.compile(r"[=/?](?:https?:)?//((?:[\w-]{1,63}\.){1,8}[a-z]{2,24})", re.I | re.A)
+_CONSENT_PAGE = re.compile(
+    r"\w+://(?:[\w.-]{0,30}(?:microsoft|microsoftonline|live|google|github|aka)\.(?:com|ms))/"
+    r"(?:devicelogin|link$|(?:login/)?device\b|[^?#]{0,100}(?:oauth2?[/_](?:v2(?:\.0)?/)?(?:auth|deviceauth)|oauth20_|adminconsent))",
+    re.I,
 )
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+\.[\w.-]+")
-_NOTICE_CHARACTERS = 2500
-_MEDIA = re.compile(r"\.(?:png|jpe?g|gif|svg|pdf|mp[34])(?:$|\?)", re.I)
+_MEDIA = re.compile(r"\.(?:png|jpe?g|gif|pdf|mp[34])(?:$|\?)", re.I)
+_GIBBERISH = re.compile(
+    r"[bcdfghjklmnpqrstvwxz]{5}(?<![sn]ch.)(?<![sn]ch..)(?<!..sch)|^[^aeiouy]{5,}$|(?:\d+[a-z]+){3}"
+)
 
 
-def link_findings(links: list[Link], sender: Sender | None) -> Iterator[Finding]:
-    hosts: dict[str, Link] = {}
-    for link in links:
-        hosts.setdefault(link.host, link)
-        if "." in link.text and (finding := _mismatch(link, sender)):
-            yield finding
-        if "@" in link.url and _CREDENTIALS_IN_URL.match(link.url):
-            yield Finding("link_obscured", f"a link puts a false name before its real host, {link.host}")
-        if "#" in link.url and _names_recipient(link.url):
-            yield Finding("link_names_recipient", f"a link hands an address to {link.host}, to fill in a login form")
-        if _REDIRECTOR.match(link.url):
-            yield Finding("link_redirect", f"a link borrows the name of {link.host}, which only passes the click on")
-    for host, link in hosts.items():
-        if not host:
+def link_findings(
+    links: list[Destination], sender: Sender | None, recipient: str, profile: Profile
+) -> Iterator[Finding]:
+    for destination in links:
+        link, site, standing = destination
+        url = link.url[:_LONGEST_URL]
+        if not link.host:
             yield Finding(
-                "link_obscured", f"a {link.url.partition(':')[0].lower()}: link runs or opens something itself"
+                "link_obscured", f"a {url.partition(':')[0][:30].lower()}: link runs or opens something itself"
             )
-        elif not (sender and sender.owns(registrable(host)) and not _is_shared(host)):
-            yield from _place_findings(host, bool(_MEDIA.search(link.url)))
-    if sender and sender.domain and not sender.is_discussion:
-        yield from _fit_findings([host for host in hosts if host], sender)
+            continue
+        if link.kind == "qr":
+            yield Finding("qr_code", f"a QR code leads to {site.host}")
+        if "." in link.text and (finding := _mismatch(destination)):
+            yield finding
+        if "@" in url and _CREDENTIALS_IN_URL.match(url):
+            yield Finding("link_obscured", f"a link puts a false name before its real host, {link.host}")
+        if standing in STRANGERS:
+            yield from place_findings(site, "the link to")
+            if finding := _kind_finding(link, site, sender):
+                yield finding
+            if _names_recipient(url, recipient, is_own=bool(sender and sender.owns(site))):
+                yield Finding(
+                    "link_names_recipient", f"a link hands your address to {site.host}, to fill in a login form"
+                )
+        elif site.standing == "listed" and _CONSENT_PAGE.match(url):
+            yield Finding("link_consent", f"a link to {site.host} would give someone's app or device your account")
+        if _REDIRECTOR.match(url):
+            yield Finding("link_redirect", f"a link borrows the name of {link.host}, which only passes the click on")
+        elif standing in ("own", "known") and (inner := _stranger_inside(url, sender, profile)):
+            yield Finding(
+                "link_redirect", f"a link borrows the name of {link.host}, and may pass the click on to {inner}"
+            )
+    if sender:
+        yield from _fit_findings(links, sender)
 
 
 @lru_cache(maxsize=8192)
-def _is_shared(host: str) -> bool:
-    return is_under(host, domains.FREE_HOSTING) or _BUCKET.search(host) is not None
+def place_findings(site: Site, role: str) -> tuple[Finding, ...]:
+    """What the name of a site with no standing says."""
+    if site.standing != "unknown" or not site.name:
+        return ()
+    findings = []
+    if brand := imitated_brand(site):
+        findings.append(Finding("lookalike_domain", f"{role} {site.host} imitates {brand.name}"))
+    if (suffix := site.name.rpartition(".")[2]) in CHEAP_SUFFIXES:
+        findings.append(
+            Finding("cheap_domain", f"{role} {site.host} ends in .{suffix}, which throwaway domains often use")
+        )
+    if "xn--" in site.host or not site.host.isascii():
+        shown = unicode_host(site.host)
+        findings.append(
+            Finding("punycode_domain", f"{role} {site.host} has letters beyond a to z: it shows as {shown}")
+        )
+    elif not site.kind and _GIBBERISH.search(label_of(site.name)):
+        findings.append(Finding("random_domain", f"{role} {site.host} has a name that looks machine-made"))
+    return tuple(findings)
 
 
-@lru_cache(maxsize=8192)
-def _place_findings(host: str, is_media: bool) -> tuple[Finding, ...]:
-    if domains.is_ip_address(host):
-        return (Finding("link_ip_address", f"a link goes to a bare address, {host}"),)
-    if host.removeprefix("www.") in domains.SHORTENERS:
-        return (Finding("link_shortener", f"a link's target is hidden behind {host}"),)
-    if _is_shared(host) and not is_media:
-        return (Finding("link_free_hosting", f"a link goes to {host}, where anyone can publish"),)
-    return tuple(host_findings(host, "the link to"))
+def _kind_finding(link: Link, site: Site, sender: Sender | None) -> Finding | None:
+    if site.kind == "ip address":
+        return Finding("link_ip_address", f"a link goes to a bare address, {site.host}")
+    if site.kind == "shortener":
+        return Finding("link_shortener", f"a link's target is hidden behind {site.host}")
+    if not site.kind or _MEDIA.search(link.url[-300:]) or (sender and sender.has_standing and sender.owns(site)):
+        return None
+    if site.kind == "shared files":
+        return Finding("link_shared_file", f"a link goes to {site.host}, where anyone can share a file or a form")
+    return Finding("link_free_hosting", f"a link goes to {site.host}, where anyone can publish")
 
 
-def _names_recipient(url: str) -> bool:
-    """Kits put the victim's address after the #, in the clear or in base64, where only their page's script reads it."""
+def _names_recipient(url: str, recipient: str, is_own: bool) -> bool:
+    """Kits put the victim's address in the link, often after the #, where only their page's script reads it."""
     _, mark, tail = url[-200:].rpartition("#")
-    if mark and _ADDRESS.fullmatch(tail):
-        return True
-    encoded = re.split("[^A-Za-z0-9+]", tail.rstrip("="))[-1]
-    return bool(mark and _ADDRESS.fullmatch(decode_base64(encoded.encode()).decode("latin-1")))
+    if mark:
+        encoded = re.split("[^A-Za-z0-9+]", tail.rstrip("="))[-1]
+        if _ADDRESS.fullmatch(tail) or _ADDRESS.fullmatch(decode_base64(encoded.encode()).decode("latin-1")):
+            return True
+    return (
+        bool(recipient) and not is_own and recipient in url.lower().replace("%40", "@") and "unsub" not in url.lower()
+    )
 
 
-def _mismatch(link: Link, sender: Sender | None) -> Finding | None:
+def _stranger_inside(url: str, sender: Sender | None, profile: Profile) -> str:
+    """The host of a URL inside this one, as open redirects take it."""
+    hosts = _INNER_HOST.findall(unquote(unquote(url[10:]))) if "%2" in url or url.count("//") > 1 else ()
+    return next((host for host in hosts if standing_of(site_of(host.lower()), sender, profile) in STRANGERS), "")
+
+
+def _mismatch(destination: Destination) -> Finding | None:
+    link, site, standing = destination
     shown = _SHOWN_HOST.fullmatch(link.text.lower())
-    shown_domain = registrable(shown[1]) if shown else ""
-    target = registrable(link.host)
-    if not shown_domain or owner(shown_domain) == owner(target):
+    shown_site = site_of(shown[1] if shown else "")
+    if not shown_site.name or shown_site.has_same_owner(site) or site.kind == "gateway":
         return None
-    brand = brand_of(shown_domain)
-    if brand and brand.owns(target):
-        return None
-    detail = f"a link shows {shown_domain} and goes to {link.host}"
-    is_tracked = target in domains.CLICK_TRACKERS or bool(sender and sender.owns(target))
-    return Finding("link_text_tracked" if is_tracked else "link_text_mismatch", detail)
+    detail = f"a link shows {shown_site.name} and goes to {site.host}"
+    return Finding("link_text_mismatch" if standing in STRANGERS else "link_text_tracked", detail)
 
 
-def _fit_findings(hosts: list[str], sender: Sender) -> Iterator[Finding]:
-    """Does the mail hang together: name, address and links all one party's?"""
-    if sender.is_free_mail:
-        return  # a person's mailbox says nothing of where their links should go
-    own = {host for host in hosts if sender.owns(registrable(host)) and not _is_shared(host)}
-    foreign = [host for host in hosts if host not in own and not is_under(host, domains.FOOTER_SITES)]
-    known = [host for host in foreign if registrable(host) not in domains.CLICK_TRACKERS]
-    name_agrees = not sender.name or sender.name_fits_domain or _names_brand(sender)
-    is_own_name = name_fits(sender.name, sender.mailbox)  # a person, writing from work
-    if own and not foreign and (name_agrees or is_own_name):
-        yield Finding("sender_agrees", f"the sender's name, address and links all belong to {sender.domain}")
-        if _names_brand(sender):
-            yield Finding("brand_agrees", f"{sender.domain} and the links are the named brand's own")
-    elif known and not own and not any(name_fits(sender.name, owner(registrable(host))) for host in known[:50]):
-        yield Finding("links_leave_sender", f"no link goes to {sender.domain}; one goes to {known[0]}")
-        if not name_agrees:
-            yield Finding("sender_unrelated", f"neither the name nor any link has to do with {sender.domain}")
-    elif not name_agrees and not is_own_name and hosts:
-        yield Finding("name_unrelated", f"the sender's name has nothing to do with {sender.domain}")
-
-
-def _names_brand(sender: Sender) -> bool:
-    brand = claimed_brand(sender.name)
-    return brand is not None and brand.owns(sender.domain)
-
-
-def subject_findings(message: Message, sender: Sender | None) -> Iterator[Finding]:
-    """A short mail about a brand that has nothing of the brand's. News about one runs longer."""
-    hosts = {link.host for link in message.content.links} | ({sender.host} if sender else set())
-    if hosts and len(message.text) < _NOTICE_CHARACTERS and not (sender and sender.is_discussion):
-        brand = claimed_brand(message.subject[:300])
-        if brand and not any(brand.owns(registrable(host)) for host in hosts):
-            yield Finding("brand_unbacked", f"the subject names {brand.name}, but no address or link is theirs")
+def _fit_findings(links: list[Destination], sender: Sender) -> Iterator[Finding]:
+    """Do the links hang together with the sender?"""
+    strangers = [site for link, site, standing in links if standing in STRANGERS and not sender.owns(site)]
+    if not strangers or sender.is_free_mail:  # a person's mailbox says nothing of where their links should go
+        if links and not sender.has_standing and not sender.is_free_mail and not sender.name_fits_address:
+            yield Finding("name_unrelated", f"the sender's name has nothing to do with {sender.site.name}")
+        return
+    origin, first = sender.site.name or "the sender", strangers[0].host
+    if any(standing in ("own", "neutral") for _, _, standing in links):
+        is_brand = sender.site.standing == "listed"
+        yield Finding(
+            "brand_links_elsewhere" if is_brand else "link_elsewhere",
+            f"a link goes to {first}, which is not {origin}'s",
+        )
+        return
+    yield Finding("links_leave_sender", f"no link goes to {origin}; one goes to {first}")
+    if not sender.name_fits_address and not any(name_fits(sender.name, label_of(site.name)) for site in strangers[:50]):
+        yield Finding("sender_unrelated", f"neither the name nor any link has to do with {origin}")

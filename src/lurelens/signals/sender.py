@@ -1,136 +1,145 @@
-"""Findings about who a mail says it is from."""
+"""Who a mail says it is from, and what is wrong with that."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from lurelens.mail.message import Message
-from lurelens.mail.mime.addresses import is_malformed, split_address
-from lurelens.signals.brands import (
-    GENERIC_WORDS,
-    Brand,
-    brand_of,
-    claimed_brand,
-    imitated_brand,
-    unicode_host,
-    words_of,
-)
+from lurelens.mail.mime.addresses import Address, is_malformed, split_address
+from lurelens.signals.brands import Brand, listed_brand, well_known
 from lurelens.signals.codes import Finding
-from lurelens.signals.domains import CHEAP_SUFFIXES, FREE_MAIL, owner, registrable
+from lurelens.signals.names import GENERIC_WORDS, is_latin, name_fits, words_of
+from lurelens.signals.sites import Site, site_of
+from lurelens.signals.suffixes import label_of
 
-_DOMAIN_IN_NAME = re.compile(r"(?:@|www\.)([\w.-]+\.[a-z]{2,})|\b([\w-]+\.(?:com|net|org|gov)(?:\.[a-z]{2})?)\b")
+_DOMAIN_IN_NAME = re.compile(r"(?:@|www\.)([\w.-]+\.[a-z]{2,})|\b([\w-]+\.(?:com|net|org|gov|co)(?:\.[a-z]{2})?)\b")
 _SIGNATURE = re.compile(r"(?:©|\([cC]\)|Copyright) ?(?:©|[\d ,–-]){0,14}([^\n.,|]{3,40})")
-_SUBJECT_TAG = re.compile(r"\[([^\]]{3,30})\]|([^:|]{3,30})[:|]")
+_SUBJECT_TAG = re.compile(r"[\[【]([^\]】]{3,30})[\]】]|([^:|]{3,30})[:|]")
 _MACHINE_MADE = re.compile(r"[bcdfghjklmnpqrstvwxz]{7}|(?:\d+[a-z]+){3}|[a-z_.-]\d{5}|^\d{5}")
-_DISCUSSION_HEADERS = ("list-post", "mailing-list", "x-beenthere", "in-reply-to")
-_BOUNCERS = ("mailer-daemon", "postmaster", "mail delivery subsystem", "mail delivery system")
+_ON_BEHALF = re.compile(r"\bvia\b|\bon behalf of\b", re.I)
+# Free providers keep these for themselves.
+_PROVIDERS_MAILBOXES = frozenset(
+    "mailer-daemon postmaster noreply no-reply no_reply donotreply do-not-reply abuse".split()
+)
+_NOTICE_CHARACTERS = 2500
 
 
 class Sender(NamedTuple):
     name: str
     mailbox: str
-    host: str
-    domain: str  # registrable; empty when there is none
-    is_discussion: bool  # a list or a thread, where replies and links go anywhere
+    site: Site
+
+    @property
+    def address(self) -> str:
+        return f"{self.mailbox}@{self.site.host}"
 
     @property
     def is_free_mail(self) -> bool:
-        return owner(self.domain) in FREE_MAIL and (owner(self.domain) != "web" or self.domain == "web.de")
-
-    def owns(self, domain: str) -> bool:
-        """Whether a domain is this sender's: the same name under a usual suffix, or another of the same brand's."""
-        brand = brand_of(self.domain)
-        if domain != self.domain and domain.rpartition(".")[2] in CHEAP_SUFFIXES:
-            return False
-        return bool(domain) and (brand.owns(domain) if brand else owner(domain) == owner(self.domain))
+        is_the_provider = self.mailbox in _PROVIDERS_MAILBOXES and self.site.standing != "unknown"
+        return self.site.has_free_mailboxes and not is_the_provider
 
     @property
-    def name_fits_domain(self) -> bool:
-        return name_fits(self.name, self.host.removesuffix(self.domain) + owner(self.domain))
+    def has_standing(self) -> bool:
+        return self.site.standing != "unknown" and not self.is_free_mail
+
+    def owns(self, site: Site) -> bool:
+        return not self.is_free_mail and self.site.has_same_owner(site)
+
+    @property
+    def name_fits_address(self) -> bool:
+        """A name in another script cannot be compared, and is not held against the mail."""
+        host = self.site.host.removesuffix(self.site.name) + label_of(self.site.name)
+        return not (self.name and is_latin(self.name)) or name_fits(self.name, host) or self.is_own_name
+
+    @property
+    def is_own_name(self) -> bool:
+        """As when a person writes from work."""
+        return name_fits(self.name, self.mailbox)
 
 
-def name_fits(name: str, label: str) -> bool:
-    """Whether a word of the name, or its initials, can be seen in the label."""
-    words = words_of(name)
-    label = "".join(words_of(label))
-    initials = "".join(word[0] for word in words)
-    return (
-        any(len(word) >= 3 and word not in GENERIC_WORDS and word in label for word in words)
-        or (len(label) >= 2 and label in "".join(words))
-        or (len(initials) >= 3 and initials[:3] in label)
-    )
+def to_sender(address: Address) -> Sender:
+    return Sender(address.name, address.mailbox, site_of(address.host))
 
 
-def read_sender(message: Message) -> Sender | None:
-    """None when the mail has no From address at all, as when it was pasted."""
-    raw = message.header("from")
-    if "@" not in raw and "<" not in raw:
-        return None
-    name, mailbox, host = split_address(raw)
-    return Sender(
-        name, mailbox, host, registrable(host), any(header in message.headers for header in _DISCUSSION_HEADERS)
-    )
+def read_sender(message: Message, header: str = "from") -> Sender | None:
+    """None when the mail has no such address at all, as when it was pasted."""
+    raw = message.header(header)
+    return to_sender(split_address(raw)) if "@" in raw or "<" in raw else None
 
 
 def sender_findings(message: Message, sender: Sender) -> Iterator[Finding]:
-    # Bounces have no address, or one that free providers keep for themselves.
-    if (sender.mailbox if sender.is_free_mail else not sender.host and sender.name.lower()) in _BOUNCERS:
-        return
-    if not sender.domain:
-        yield Finding("sender_invalid", "the From address has no domain that anyone could have registered")
+    site = sender.site
+    if not site.name:
+        if not _is_delivery_report(message):  # whose sender is empty, or a bare machine name
+            yield Finding("sender_invalid", "the From address has no domain that anyone could have registered")
     elif len(message.headers["from"]) > 1 or is_malformed(message.header("from")):
         yield Finding("sender_malformed", "the From line holds several senders, or loose words where one should be")
-    if not sender.domain:
-        return
-    yield from host_findings(sender.host, "the sender's domain")
-    yield from _name_findings(message, sender)
-    if _MACHINE_MADE.search(sender.mailbox) or _MACHINE_MADE.search(sender.host):
-        yield Finding("sender_random", f"the address {sender.mailbox}@{sender.host} looks machine-made")
-    if "reply-to" in message.headers and not sender.is_discussion:
-        _, mailbox, host = split_address(message.header("reply-to"))
-        domain = registrable(host)
-        if owner(domain) in FREE_MAIL and (mailbox, host) != (sender.mailbox, sender.host):
-            yield Finding("reply_to_free_mail", f"replies go to another, free mailbox: {mailbox}@{host}")
-        elif domain and not sender.owns(domain):
-            yield Finding("reply_to_elsewhere", f"replies go to {domain}, not to {sender.domain}")
+    if sender.is_free_mail:
+        yield Finding("sender_free_mail", f"from a free mailbox at {site.name}, which anyone can have")
+    if not sender.has_standing and (_MACHINE_MADE.search(sender.mailbox) or _MACHINE_MADE.search(site.host)):
+        yield Finding("sender_random", f"the address {sender.address} looks machine-made")
+    if false_name := _false_name(message, sender):
+        yield false_name
+    if not (false_name and false_name.code == "brand_mismatch") and (claim := _false_claim(message, sender)):
+        yield claim
+    reply = read_sender(message, "reply-to")
+    if reply and reply.site.name and reply.address != sender.address:
+        if reply.is_free_mail:
+            yield Finding("reply_to_free_mail", f"replies go to another, free mailbox: {reply.address}")
+        elif not sender.owns(reply.site) and reply.address not in message.header("to")[:2000].lower():
+            yield Finding("reply_to_elsewhere", f"replies go to {reply.site.name}, not to {site.name or 'the sender'}")
 
 
-def host_findings(host: str, role: str) -> Iterator[Finding]:
-    if brand := imitated_brand(host):
-        yield Finding("lookalike_domain", f"{role} {host} imitates {brand.name}")
-    if (suffix := host.rpartition(".")[2]) in CHEAP_SUFFIXES:
-        yield Finding("cheap_domain", f"{role} {host} ends in .{suffix}, which throwaway domains often use")
-    if "xn--" in host or not host.isascii():
-        yield Finding("punycode_domain", f"{role} {host} has letters beyond a to z: it shows as {unicode_host(host)}")
+def _is_delivery_report(message: Message) -> bool:
+    return message.header("content-type").lstrip().lower().startswith("multipart/report")
 
 
-def _name_findings(message: Message, sender: Sender) -> Iterator[Finding]:
-    name = re.split(r"\bvia\b", sender.name)[0]
-    brand = claimed_brand(name)
-    shown = _DOMAIN_IN_NAME.search(name.lower())
-    shown_domain = registrable(shown[1] or shown[2]) if shown else ""
-    if brand and _is_impostor(brand, sender):
-        yield Finding("brand_mismatch", f"the name says {brand.name}, but the mail is from {sender.domain}")
-    elif shown_domain and not sender.owns(shown_domain) and name == sender.name:
-        yield Finding("display_name_mismatch", f"the name shows {shown_domain}, but the mail is from {sender.domain}")
-    elif sender.is_free_mail and not GENERIC_WORDS.isdisjoint(word for word in words_of(name) if len(word) > 3):
-        yield Finding("free_mail_organisation", f"an organisation's name on a free mailbox at {sender.domain}")
-    elif (
-        not brand and (claim := _claim_in_text(message)) and _is_impostor(claim, sender) and not sender.name_fits_domain
-    ):
-        yield Finding("brand_claim", f"the text speaks as {claim.name}, but the mail is from {sender.domain}")
+def _false_name(message: Message, sender: Sender) -> Finding | None:
+    origin = sender.site.name or "nowhere"
+    # A service that writes for its user puts the user's name first.
+    speaks_for_user = sender.site.carries_user_text and sender.has_standing
+    name = _ON_BEHALF.split(sender.name)[0] if sender.has_standing else sender.name
+    brand = well_known().claimed_by(name)
+    if brand and _is_impostor(brand, sender) and not _is_the_brands_report(message, brand):
+        return Finding("brand_mismatch", f"the name says {brand.name}, but the mail is from {origin}")
+    shown = _DOMAIN_IN_NAME.search(name.lower()) if not speaks_for_user else None
+    shown_site = site_of((shown[1] or shown[2]) if shown else "")
+    if shown_site.name and not sender.site.has_same_owner(shown_site):
+        return Finding("display_name_mismatch", f"the name shows {shown_site.name}, but the mail is from {origin}")
+    if sender.is_free_mail and not GENERIC_WORDS.isdisjoint(word for word in words_of(name) if len(word) > 3):
+        return Finding("free_mail_organisation", f"an organisation's name on a free mailbox at {origin}")
+    if not brand and not sender.has_standing and (brand := listed_brand(name)):
+        is_namesake = name_fits(name, sender.site.host) or (sender.is_free_mail and sender.is_own_name)
+        if not is_namesake:
+            return Finding("name_of_another", f"the name is that of {min(brand.sites)}, but the mail is from {origin}")
+    return None
+
+
+def _false_claim(message: Message, sender: Sender) -> Finding | None:
+    """A brand in a subject's tag or a copyright line, or in the subject of a short mail. News about one runs longer."""
+    if sender.has_standing and sender.name_fits_address:
+        return None
+    brands = well_known()
+    tag = _SUBJECT_TAG.match(message.subject)
+    signature = _SIGNATURE.search(message.text, max(0, len(message.text) - 600))
+    brand = (tag and brands.claimed_by(tag[1] or tag[2])) or (signature and brands.claimed_by(signature[1]))
+    if brand and _is_impostor(brand, sender) and not name_fits(sender.name, sender.site.host):
+        return Finding("brand_claim", f"the text speaks as {brand.name}, but the mail is from {sender.site.name}")
+    brand = brands.claimed_by(message.subject[:300]) if len(message.text) < _NOTICE_CHARACTERS else None
+    if brand and _is_impostor(brand, sender) and brand.sites.isdisjoint(_linked_sites(message)):
+        return Finding("brand_unbacked", f"the subject names {brand.name}, but no address or link is theirs")
+    return None
 
 
 def _is_impostor(brand: Brand, sender: Sender) -> bool:
-    if sender.is_free_mail:
-        return True
-    # Branches have domains of their own, such as sparkasse-town.de; look-alikes are a finding of their own.
-    is_branch = brand.name.replace(" ", "") in owner(sender.domain).replace("-", "") and not imitated_brand(sender.host)
-    return not (brand.owns(sender.domain) or is_branch or ".gov." in f"{sender.domain}.")
+    return sender.is_free_mail or not (brand.may_own(sender.site) or ".gov." in f"{sender.site.name}.")
 
 
-def _claim_in_text(message: Message) -> Brand | None:
-    """The brand in a subject's tag or a copyright line."""
-    tag = _SUBJECT_TAG.match(message.subject)
-    signature = _SIGNATURE.search(message.text, max(0, len(message.text) - 600))
-    return (claimed_brand(tag[1] or tag[2]) if tag else None) or (claimed_brand(signature[1]) if signature else None)
+def _is_the_brands_report(message: Message, brand: Brand) -> bool:
+    """A mail server's notice under its maker's name, which leads only to that maker."""
+    linked = _linked_sites(message)
+    return _is_delivery_report(message) and bool(linked) and linked <= brand.sites
+
+
+def _linked_sites(message: Message) -> set[str]:
+    return {site_of(link.host).name for link in message.content.links}

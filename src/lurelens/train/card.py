@@ -25,6 +25,11 @@ def write_card(settings: Settings, examples: Sequence[Example], sections: dict[s
     return title + "".join(f"\n## {heading}\n\n{text}\n" for heading, text in parts.items() if text)
 
 
+def public_name(model: str) -> str:
+    """A folder's name without the path to it: model folders get passed on."""
+    return Path(model).name if Path(model).exists() else model
+
+
 def _describe_data(examples: Sequence[Example]) -> str:
     labels = Counter(example.label for example in examples)
     text = (

@@ -71,12 +71,18 @@ def train(
 
         train_fewshot(examples, out, replace(recipe, validation=read(validation)))
     elif family == "phrases":
-        if encoder or settings:
-            raise LurelensError("the phrases method has no encoder and no settings")
+        from lurelens.train.reader.options import ReaderOptions
+
+        if settings and not encoder:
+            raise LurelensError("the settings of the phrases method are its second reader's, which needs --encoder")
+        reader = ReaderOptions(encoder, seed).with_settings(settings or {}) if encoder else None
+        if reader:
+            _need_training_libraries()
         with needs_extra("train"):
             from lurelens.train.phrases.run import train_phrases
 
-        train_phrases(read_drawn() + read(validation), out, seed=seed, lures=Path(lures) if lures else None)
+        examples = read_drawn() + [replace(example, is_validation=True) for example in read(validation)]
+        train_phrases(examples, out, seed=seed, lures=Path(lures) if lures else None, reader=reader)
     else:
         from lurelens.train.selector.options import Options
 

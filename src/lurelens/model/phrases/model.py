@@ -12,7 +12,7 @@ import numpy as np
 
 from lurelens.model.folder import Folder
 from lurelens.model.judgement import Judgement
-from lurelens.model.phrases.features import Features, extract, extract_mail
+from lurelens.model.phrases.features import Features, extract
 from lurelens.model.phrases.shapes import SHAPES, sentence_shapes
 
 WEIGHTS_FILE = "weights.npy"  # int16 [buckets, 4], columns as below
@@ -25,6 +25,7 @@ PAGE_WORDS = 400
 SHORT_CUT_PENALTY = 1.0
 LENGTH_FLOOR = 2.0  # added to a squared length, so that a few rare words are not blown up to a verdict
 BRIEF_LENGTH = 10.0  # the squared length of about five words
+FAMILIAR_SAMPLE, FAMILIAR_SHARE = 200, 0.6
 SURE_CATEGORY = 0.6
 CLEARLY_HONEST = -1.0  # below this score no category is worked out
 
@@ -61,18 +62,28 @@ class PhraseModel:
         features = extract(distinct)
         lengths = features.sentence_lengths()
         by_words = self._sum_by_sentence(features.words, features.word_starts)
-        logit = max(self._whole_score(features), self._passage_score(features, lengths, by_words))
+        whole = self._whole_score(features)
+        passage, start = self._worst_passage(features, lengths, by_words)
+        logit, focus = (passage, mail.index(distinct[start])) if passage > whole else (whole, 0)
         weights = self._lure_weights(features, lengths, by_words)
         if len(distinct) < len(mail):
             places = {sentence: place for place, sentence in enumerate(distinct)}
             weights = weights[[places[sentence] for sentence in mail]]
-        return Judgement(logit, weights, self._category(features) if logit > CLEARLY_HONEST else None)
+        category = self._category(features) if logit > CLEARLY_HONEST else None
+        return Judgement(logit, weights, category, self._is_familiar(features), focus)
 
-    def scores(self, mail: Sequence[str]) -> tuple[float, float]:
-        """Of the whole mail and of its worst passage; the higher is the mail's."""
-        features = extract_mail(mail)
+    def _is_familiar(self, features: Features) -> bool:
+        """By pairs of words: single ones collide with known ones, or are shared between languages."""
+        pairs = features.words[1, :FAMILIAR_SAMPLE]
+        return bool(np.count_nonzero(self._fetch(pairs)[:, RARITY]) >= FAMILIAR_SHARE * len(pairs))
+
+    def scores(self, mail: Sequence[str]) -> tuple[float, float, int]:
+        """Of the whole mail and of its worst passage, the higher being the mail's; and where that passage starts."""
+        distinct = list(dict.fromkeys(mail))
+        features = extract(distinct)
         by_words = self._sum_by_sentence(features.words, features.word_starts)
-        return self._whole_score(features), self._passage_score(features, features.sentence_lengths(), by_words)
+        passage, start = self._worst_passage(features, features.sentence_lengths(), by_words)
+        return self._whole_score(features), passage, mail.index(distinct[start])
 
     def _fetch(self, buckets: np.ndarray) -> np.ndarray:
         return self._rows.take(buckets).view(np.int16).reshape(*buckets.shape, 4)
@@ -93,15 +104,16 @@ class PhraseModel:
         columns = np.add(rows[0], rows[1], dtype=np.int32).T.copy()
         return np.add.reduceat(columns, starts, 1, np.int32).T * self._scales
 
-    def _passage_score(self, features: Features, lengths: np.ndarray, by_words: np.ndarray) -> float:
-        """The highest score of the first sentence, usually the subject, with any passage of the rest."""
+    def _worst_passage(self, features: Features, lengths: np.ndarray, by_words: np.ndarray) -> tuple[float, int]:
+        """The highest score of the first sentence, usually the subject, with any passage of the rest; and its start."""
         words = features.words.shape[1]
         if words < 0.75 * PAGE_WORDS:
-            return -np.inf
+            return -np.inf, 0
         sums = by_words + self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
         score, mass, kept_words = map(_sum_over_passages, (sums[:, PASSAGE], sums[:, RARITY], lengths))
         penalty = SHORT_CUT_PENALTY * np.maximum(0, 1 - (words - kept_words) / PAGE_WORDS)
-        return float((score / np.sqrt(mass + LENGTH_FLOOR) - penalty).max()) + self.parameters.stretch_bias
+        scores = (score / np.sqrt(mass + LENGTH_FLOOR) - penalty).max(0)
+        return float(scores.max()) + self.parameters.stretch_bias, min(int(scores.argmax()) + 1, len(lengths) - 1)
 
     def _lure_weights(self, features: Features, lengths: np.ndarray, by_words: np.ndarray) -> np.ndarray:
         drive = by_words[:, WHOLE] / np.sqrt(by_words[:, RARITY] + LENGTH_FLOOR)

@@ -11,7 +11,7 @@ from lurelens.model.fewshot.passages import MARGIN
 from lurelens.model.fewshot.views import EncoderView
 from lurelens.model.folder import Settings, check_destination, open_folder, write_folder
 from lurelens.progress import tell, track
-from lurelens.train.card import write_card
+from lurelens.train.card import public_name, write_card
 from lurelens.train.fewshot.export import export_classifier, export_encoder
 from lurelens.train.fewshot.linear import RECIPES, fit_linear
 from lurelens.train.fewshot.loop import build_network, fit_network, macro_f1
@@ -57,7 +57,7 @@ def _train_linear(method: str, drawn: list[Example], classes: list[str], options
     for number, (graph, tokeniser) in enumerate(encoders):
         files.update(zip(encoder_files(number), (graph, tokeniser.encode()), strict=True))
     facts = {
-        "encoder": ", ".join(map(_public_name, recipe.encoders)),
+        "encoder": ", ".join(map(public_name, recipe.encoders)),
         "trained parameters": fitted.trained_parameters(),
     }
     return Trained("linear", files, {"encoders": len(encoders), "opening": recipe.opening}, facts)
@@ -66,7 +66,7 @@ def _train_linear(method: str, drawn: list[Example], classes: list[str], options
 def _train_network(method: str, drawn: list[Example], classes: list[str], options: FewShotOptions) -> Trained:
     network = build_network(method, classes, options)  # first, so that a wrong name costs no rationales
     facts = {
-        "encoder": _public_name(network.encoder_name),
+        "encoder": public_name(network.encoder_name),
         "trained parameters": network.trained_parameters(),
         "epochs": network.epochs,
         **{name: getattr(options, name) for name in network.settings},
@@ -74,11 +74,6 @@ def _train_network(method: str, drawn: list[Example], classes: list[str], option
     rationales = []
     if network.uses_rationales and options.rationales:
         rationales = collect_rationales(drawn, classes, options.rationales)
-        facts["rationales"] = _public_name(options.rationales.model or "the data's own")
+        facts["rationales"] = public_name(options.rationales.model or "the data's own")
     fit_network(network, drawn, rationales)
     return Trained("transformer", export_classifier(network), {"max_tokens": options.max_tokens}, facts)
-
-
-def _public_name(model: str) -> str:
-    """A folder's name without the path to it: model folders get passed on."""
-    return Path(model).name if Path(model).exists() else model

@@ -13,16 +13,28 @@ from lurelens.data.examples import Example
 from lurelens.model.phrases.features import BUCKETS, WORD_BUCKETS, extract, extract_mail
 from lurelens.model.phrases.model import LENGTH_FLOOR, Parameters, PhraseModel, category_buckets
 from lurelens.model.phrases.shapes import SHAPES, sentence_shapes
-from lurelens.train.phrases.data import balance, labels_of, lure_grades
+from lurelens.train.weighting import balance, labels_of, lure_grades
 from lurelens.train.written import SOURCE as WRITTEN
+from lurelens.train.written import written_banners
 
-CATEGORIES = ("credential", "payment", "advance-fee", "prize", "impersonation", "spam")
+CATEGORIES = (
+    "credential",
+    "payment",
+    "advance-fee",
+    "prize",
+    "impersonation",
+    "spam",
+    "callback",
+    "malware",
+    "extortion",
+)
 CATEGORY_BUCKETS = 1 << 16
 LEAST_MAILS = 3  # a rarer phrase may be a name or a secret, and gets no weight
 SENTENCES = 60  # read from each mail in training
 WORD_WEIGHT = 1.3  # against runs of characters, of which a mail has five times as many
 # Inverse strengths of regularisation.
 MARGIN_C, LURE_C, CATEGORY_C = 2.0, 1.5, 30.0
+WITH_BANNER = 0.08
 BREVITY = 6.0
 LURE_DRIVE = 1.5
 WRITTEN_LURES = 0.3  # the written mail marks one lure each, so its other sentences are doubtful negatives
@@ -51,10 +63,15 @@ class Fitter:
         self.examples = examples
         self.seed = seed
         self.labels = labels_of(examples)
+        generator = np.random.default_rng(seed)
+        banners = written_banners()
         mails = [list(dict.fromkeys(example.sentences))[:SENTENCES] for example in examples]
+        for mail in mails:  # of both labels, so that a banner's words come to say nothing
+            if generator.random() < WITH_BANNER:
+                first = int(generator.integers(len(banners)))
+                mail[1:1] = banners[first : first + 2]
         self.wholes = to_matrix(extract(mail).distinct() for mail in mails)
         # A passage of honest mail is honest. Of phishing, only the opening is likely to hold the lure.
-        generator = np.random.default_rng(seed)
         passages = [(row, mail[:16]) for row, mail in enumerate(mails)] + [
             (row, mail[:1] + mail[start : start + generator.integers(3, 9)])
             for row, mail in enumerate(mails)

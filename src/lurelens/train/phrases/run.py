@@ -3,18 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lurelens.data.examples import Example, check_both_classes
 from lurelens.data.lures import read_lures
 from lurelens.errors import LurelensError
+from lurelens.judge.combiner import Combiner
 from lurelens.model.folder import Settings, write_folder
-from lurelens.progress import track
-from lurelens.train.card import write_card
-from lurelens.train.phrases.calibrate import Calibration, calibrate
-from lurelens.train.phrases.data import FOLDS, assign_folds, labels_of, with_lures
+from lurelens.signals.codes import Finding
+from lurelens.train.calibrate import HeldOut, calibrate
+from lurelens.train.card import public_name, write_card
+from lurelens.train.checkpoints import remove_checkpoints
+from lurelens.train.phrases import held_out
 from lurelens.train.phrases.fit import Fitter
+from lurelens.train.reader.options import ReaderOptions
+from lurelens.train.weighting import labels_of, with_lures
 from lurelens.train.written import SOURCE as WRITTEN
 from lurelens.train.written import written_examples
 
@@ -22,59 +27,68 @@ LEAST_PER_LABEL = 20
 
 
 def train_phrases(
-    examples: Sequence[Example], out: Path, *, seed: int = 0, lures: Path | None = None, written: bool = True
+    examples: Sequence[Example],
+    out: Path,
+    *,
+    seed: int = 0,
+    lures: Path | None = None,
+    written: bool = True,
+    reader: ReaderOptions | None = None,
 ) -> None:
     check_both_classes(examples)
     if np.bincount(labels_of(examples)).min() < LEAST_PER_LABEL:
         raise LurelensError(f"this method needs {LEAST_PER_LABEL} mails of each label; for fewer, see `lurelens adapt`")
     examples = with_lures(examples, read_lures(lures) if lures else {}) + (written_examples() if written else [])
+    everything = np.ones(len(examples), bool)
+    rows = held_out.choose_held_out(examples, seed)
     fitter = Fitter(examples, seed)
-    held_out, whole, passage = score_out_of_fold(fitter)
-    calibration = calibrate(held_out, whole, passage)
-    model = fitter.fit(np.ones(len(examples), bool))
-    parameters = replace(model.parameters, stretch_bias=model.parameters.stretch_bias + calibration.passage_shift)
-    combiner = asdict(calibration.combiner)
+    whole, passage, start = held_out.phrase_scores(fitter, rows)
+    shift = held_out.passage_shift(passage, labels_of(examples)[rows])
+    model = fitter.fit(everything)
+    parameters = replace(model.parameters, stretch_bias=model.parameters.stretch_bias + shift)
     training = {"seed": seed, "lure labels": sum(bool(example.columns.get("lures")) for example in examples)}
-    settings = Settings(
-        out.resolve().name,
-        "phrases",
-        "phrases",
-        options={"training": training, "parameters": asdict(parameters)},
-        thresholds=combiner.pop("thresholds"),
-        combiner=combiner,
-    )
-    write_folder(out, settings, model.files(), write_card(settings, examples, _card_sections(held_out, calibration)))
+    options: dict[str, Any] = {"training": training, "parameters": asdict(parameters)}
+    files, read_again = model.files(), None
+    if reader:
+        from lurelens.train.reader.run import LABELS, ReaderTrainer
+
+        trainer = ReaderTrainer(examples, reader, out)
+        read_again = held_out.reader_scores(trainer, rows, start * (passage + shift > whole))
+        files |= trainer.files(everything, "final")
+        options |= {"reader": LABELS, "training": training | asdict(reader) | {"encoder": public_name(reader.encoder)}}
+    mail = held_out.describe([examples[row] for row in rows], np.maximum(whole, passage + shift), read_again)
+    combiner = calibrate(mail)
+    settings = combiner.stored_in(Settings(out.resolve().name, "phrases", "phrases", options=options))
+    write_folder(out, settings, files, write_card(settings, examples, _card_sections(mail, combiner)))
+    remove_checkpoints(out)
 
 
-def score_out_of_fold(fitter: Fitter) -> tuple[list[Example], np.ndarray, np.ndarray]:
-    """The examples that can be held out, with their whole and passage scores from a model fitted without their fold."""
-    folds = assign_folds(fitter.examples)
-    held_out: list[Example] = []
-    scores: list[tuple[float, float]] = []
-    for fold in track(range(FOLDS), "Leaving sources out"):
-        model = fitter.fit(folds != fold)
-        examples = [fitter.examples[row] for row in np.flatnonzero(folds == fold).tolist()]
-        held_out += examples
-        scores += (model.scores(example.sentences) for example in examples)
-    whole, passage = np.array(scores).T
-    return held_out, whole, passage
+def held_out_verdicts(mail: HeldOut, combiner: Combiner) -> np.ndarray:
+    verdicts = []
+    for row, codes in enumerate(mail.codes):
+        words = combiner.words(mail.text[row], None if mail.reader is None else mail.reader[row])
+        weights = combiner.weigh([Finding(code, "") for code in codes])
+        verdicts.append(combiner.decide(words, weights, mail.is_text_only[row]).verdict)
+    return np.array(verdicts)
 
 
-def _card_sections(held_out: Sequence[Example], calibration: Calibration) -> dict[str, str]:
-    labels = labels_of(held_out)
+def _card_sections(mail: HeldOut, combiner: Combiner) -> dict[str, str]:
+    verdicts = held_out_verdicts(mail, combiner)
     rows = [
-        f"| `{verdict}` or worse | {threshold} | {np.mean(calibration.scores[labels] >= threshold):.1%} "
-        f"| {np.mean(calibration.scores[~labels] >= threshold):.1%} |"
-        for verdict, threshold in calibration.combiner.thresholds.items()
-        if verdict != "text_only"
+        f"| {'Phishing' if label else 'Honest'} | {kind} | {len(found):,} | {np.mean(found == 'phishing'):.1%} "
+        f"| {np.mean(found != 'benign'):.1%} |"
+        for label in (True, False)
+        for kind in sorted(set(mail.kinds))
+        if len(found := verdicts[(mail.labels == label) & np.char.startswith(mail.kinds, kind)])
     ]
+    privacy = "The phrases are stored only as the weights of hashes that occur in several mails."
+    if combiner.second:
+        privacy += " The second reader's vocabulary is a part of its encoder's public one."
     return {
-        "Held-out results": f"Each of {len(held_out):,} mails was scored by a model fitted without its source "
-        "(or, in data with few sources, without its fold). "
-        "The thresholds were chosen on these scores, of recent real and template mail; the table counts all.\n\n"
-        "| Verdict | From score | Phishing caught | Honest mail flagged |\n|---|--:|--:|--:|\n" + "\n".join(rows),
-        "Privacy": "The model stores no words: only weights of hashed phrases that occur in several mails. "
-        "Addresses, URLs and digits are masked before hashing.",
-        "Labels": f"The mail of the source `{WRITTEN}`, with its lures and kinds, is model-written. "
-        "The lure sentences and kinds behind the bundled model are model-labelled.",
+        "Held-out results": "Each mail was scored by models fitted without its source, or for validation mail without "
+        "its group. The findings' weights and the thresholds were chosen on these scores, so expect somewhat worse.\n\n"
+        "| Label | Mail | Count | `phishing` | Flagged |\n|---|---|--:|--:|--:|\n" + "\n".join(rows),
+        "Privacy": f"{privacy} Addresses, URLs and digits are masked before training.",
+        "Labels": f"The mail of the source `{WRITTEN}`, with its lures, asks and kinds, is model-written. "
+        "The lure sentences, asks and kinds behind the bundled model are model-labelled.",
     }

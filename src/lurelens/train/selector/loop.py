@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from lurelens.progress import tell, track
+from lurelens.train.checkpoints import save_checkpoint
 from lurelens.train.pretrained import best_device
 from lurelens.train.selector.network import SelectorInput, SelectorNetwork
 from lurelens.train.selector.options import Options
@@ -53,9 +54,7 @@ def fit(
         tell(line)
         if checkpoint:
             state.update(epoch=epoch + 1, network=network.state_dict(), optimiser=optimiser.state_dict())
-            checkpoint.parent.mkdir(parents=True, exist_ok=True)
-            torch.save(state, checkpoint.with_suffix(".part"))
-            checkpoint.with_suffix(".part").replace(checkpoint)
+            save_checkpoint(state, checkpoint)
     if state["best"]:
         network.load_state_dict(state["best"])
     network.cpu().eval()

@@ -1,6 +1,5 @@
 """Training one of the paper's methods from mail-level labels, from examples to a model folder."""
 
-import hashlib
 import importlib
 import math
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from lurelens.model.folder import Settings, write_folder
 from lurelens.model.selector.lure_prior import lure_prior
 from lurelens.model.selector.words import WordTokeniser
 from lurelens.train.card import write_card
+from lurelens.train.checkpoints import checkpoint_path, remove_checkpoints
 from lurelens.train.selector.encoders import E1D, Pretrained, SentenceEncoder
 from lurelens.train.selector.export import export_network
 from lurelens.train.selector.loop import fit
@@ -70,16 +70,3 @@ def with_epochs(options: Options, mails: int) -> Options:
     return replace(
         options, epochs=options.epochs or max(USUAL_EPOCHS, min(60, math.ceil(LEAST_STEPS / steps_per_epoch)))
     )
-
-
-def checkpoint_path(out: Path, options: Options, examples: Sequence[Example]) -> Path:
-    """Named by the options and the data, so that only the same run resumes from it."""
-    digest = hashlib.sha256(repr(options).encode())
-    for example in examples:
-        digest.update(repr((example.label, example.sentences)).encode())
-    return out / f".checkpoint-{digest.hexdigest()[:12]}.pt"
-
-
-def remove_checkpoints(out: Path) -> None:
-    for checkpoint in out.glob(".checkpoint-*"):
-        checkpoint.unlink()

@@ -1,0 +1,144 @@
+"""The judge: a model's reading of the words, the findings and the profile, made into one ruling on a message."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lurelens.errors import LurelensError
+from lurelens.judge.combiner import Combiner, load_combiner, sigmoid
+from lurelens.judge.learned import load_learned
+from lurelens.judge.lure import rank_lures
+from lurelens.judge.verdict import SEVERITY, Decision
+from lurelens.mail.message import Message
+from lurelens.model.folder import Folder
+from lurelens.model.judgement import Judgement
+from lurelens.model.reader.model import load_reader
+from lurelens.signals.codes import Finding
+from lurelens.signals.findings import NO_PROFILE, Facts, examine
+from lurelens.signals.profile import Profile
+
+# The kind of attack that a finding shows, whatever the words look like.
+_CATEGORIES = {
+    "ask_callback": "callback",
+    "ask_command": "malware",
+    "ask_bank_change": "impersonation",
+    "ask_gift_cards": "impersonation",
+    "colleague_impersonated": "impersonation",
+    "password_form": "credential",
+    "risky_attachment": "malware",
+}
+
+
+class Ruling(NamedTuple):
+    facts: Facts
+    findings: tuple[Finding, ...]
+    decision: Decision
+    words: float | None = None  # their log-odds; this and the rest are None for a mail with no words
+    lures: np.ndarray | None = None  # each sentence's weight
+    ask: tuple[str, int] | None = None  # its kind and its sentence
+    category: str | None = None
+    was_read_twice: bool = False
+
+
+class Judge:
+    def __init__(self, folder: Folder, profile: Profile = NO_PROFILE) -> None:
+        self.folder = folder
+        self.profile = profile
+        self.text_model = folder.load_text_model()
+        self.combiner = _with_thresholds(load_combiner(folder), profile.thresholds)
+        self.learned = load_learned(folder)
+        self.reader = load_reader(folder) if self.combiner.second else None
+
+    def examine(self, message: Message) -> list[Facts]:
+        """The facts of the message as best guessed, then of each other view of it."""
+        shown = examine(message, self.profile)
+        others = [examine(_beside(view, message), self.profile) for view in message.views]
+        if shown.banner:  # it has the findings of the mail that it stands on
+            others.append(shown._replace(message=shown.banner, asks=[], advice=set(), is_banner=True))
+        return [shown, *others]
+
+    def rule(self, mails: Sequence[Sequence[Facts]]) -> list[Ruling]:
+        """For the facts of each mail, the ruling on its worst view."""
+        texts = [facts.message.plain_sentences for views in mails for facts in views]
+        judgements = iter(self.text_model.judge(list(filter(None, texts))))
+        return [self._worst_view(views, judgements) for views in mails]
+
+    def score_words(self, mails: Sequence[Sequence[str]]) -> list[float]:
+        """From 0 to 1, for sentences alone."""
+        scores = []
+        for sentences, judgement in zip(mails, self.text_model.judge(mails), strict=True):
+            reading = self.reader.read(sentences, judgement.focus) if self.reader else None
+            scores.append(sigmoid(self.combiner.words(judgement.logit, reading.logit if reading else None)))
+        return scores
+
+    def _worst_view(self, views: Sequence[Facts], judgements: Iterator[Judgement]) -> Ruling:
+        judged = [(facts, next(judgements) if facts.message.plain_sentences else None) for facts in views]
+        worst = self._rule(*judged[0])
+        for facts, judgement in judged[1:]:
+            if worst.decision.verdict == "phishing":
+                break
+            ruling = self._rule(facts, judgement)
+            is_worse = SEVERITY[ruling.decision.verdict] > SEVERITY[worst.decision.verdict]
+            # A true banner says nothing of the mail, and must not take the place of its friendly words.
+            if is_worse and not (facts.is_banner and (ruling.words or 0) < 1):
+                where = Finding("other_view", f"the text that was judged is in {facts.message.where}")
+                worst = ruling._replace(findings=(where, *ruling.findings))
+        return worst
+
+    def _rule(self, facts: Facts, judgement: Judgement | None) -> Ruling:
+        weights = self.learned.apply(facts, self.combiner.weigh(facts.findings))
+        if judgement is None:
+            return Ruling(facts, tuple(weights), self.combiner.decide(None, weights, facts.is_text_only))
+        words = self.combiner.words(judgement.logit)
+        reading = None
+        if self.reader and self._needs_second_reading(facts, judgement, self.combiner.logit(words, weights)):
+            reading = self.reader.read(facts.message.plain_sentences, judgement.focus)
+            words = self.combiner.words(judgement.logit, reading.logit)
+        # The papers' methods are shown as they are: their sentence and class are what is being studied.
+        is_ours = self.folder.settings.runtime == "phrases"
+        lures = rank_lures(facts, judgement.weights, reading.lures if reading else {}) if is_ours else judgement.weights
+        category = (reading.category if reading else judgement.category) if is_ours else judgement.category
+        if is_ours:
+            codes = {finding.code for finding in weights}
+            category = next((kind for code, kind in _CATEGORIES.items() if code in codes), category)
+        ask = (reading.ask, int(lures.argmax())) if reading and reading.ask else None
+        return Ruling(
+            facts=facts,
+            findings=tuple(weights),
+            decision=self.combiner.decide(words, weights, facts.is_text_only),
+            words=words,
+            lures=lures,
+            ask=facts.asks[0] if facts.asks else ask,
+            category=category,
+            was_read_twice=reading is not None,
+        )
+
+    def _needs_second_reading(self, facts: Facts, judgement: Judgement, logit: float) -> bool:
+        """Where the first pass is unsure, has only text or does not know the language; and to find the lure."""
+        second = self.combiner.second
+        return second is not None and (
+            sigmoid(logit) >= min(second.from_score, self.combiner.thresholds["suspicious"])
+            or facts.is_text_only
+            or not judgement.is_familiar
+        )
+
+
+def _beside(view: Message, shown: Message) -> Message:
+    """A client that shows the view may show the mail's other links too, and has its attachments."""
+    content = view.content
+    links = [*content.links, *shown.content.links]
+    return replace(view, content=replace(content, links=links, attachments=shown.content.attachments))
+
+
+def _with_thresholds(combiner: Combiner, given: dict[str, float]) -> Combiner:
+    if not given:
+        return combiner
+    thresholds = combiner.thresholds | given
+    if thresholds["suspicious"] > thresholds["phishing"]:
+        raise LurelensError(f"the profile puts the threshold suspicious above phishing: {thresholds}")
+    text_only = given.get(
+        "phishing", max(thresholds.get("text_only", thresholds["phishing"]), thresholds["suspicious"])
+    )
+    return replace(combiner, thresholds=thresholds | {"text_only": text_only})

@@ -1,0 +1,1 @@
+"""Cutting down and fine-tuning the second reader."""

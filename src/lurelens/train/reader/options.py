@@ -1,0 +1,19 @@
+"""What can be set when training the second reader. Importable without PyTorch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from pydantic import PositiveInt
+
+from lurelens.train.settings import check_settings
+
+
+@dataclass(frozen=True)
+class ReaderOptions:
+    encoder: str
+    seed: int = 0
+    layers: int = 6  # the encoder's first ones
+    draws: int = 22_000  # mails that the final network reads; each fold's reads its share
+
+    def with_settings(self, settings: Mapping[str, object]) -> "ReaderOptions":
+        return replace(self, **check_settings(settings, {"layers": PositiveInt, "draws": PositiveInt}, "phrases"))

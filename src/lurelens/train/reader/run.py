@@ -1,0 +1,100 @@
+"""Second readers for any part of some labelled mail, each saved once it is trained."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from lurelens.data.examples import Example
+from lurelens.model.reader.inputs import pack, tokenise
+from lurelens.model.reader.model import GRAPH_FILE, NO_ASK, PIECES_FILE, Reader
+from lurelens.model.subwords import Subwords
+from lurelens.progress import tell
+from lurelens.signals.ask_kinds import ASKS
+from lurelens.train.checkpoints import checkpoint_path, save_checkpoint
+from lurelens.train.export import quantise, to_onnx
+from lurelens.train.phrases.fit import CATEGORIES
+from lurelens.train.pretrained import load_pretrained
+from lurelens.train.reader.fit import UNLABELLED, ReaderInput, fit
+from lurelens.train.reader.network import ReaderNetwork
+from lurelens.train.reader.options import ReaderOptions
+from lurelens.train.reader.vocabulary import cut_vocabulary
+from lurelens.train.weighting import balance, column_of, is_recent, labels_of, lure_grades
+from lurelens.train.written import SOURCE as WRITTEN
+from lurelens.train.written import written_banners
+
+LABELS = {"asks": [NO_ASK, *ASKS], "categories": list(CATEGORIES)}
+WRITTEN_LURES = 0.2  # the written mail marks one lure each, so its other sentences are doubtful negatives
+MOST_DRAWS = 4  # of one mail
+
+
+class ReaderTrainer:
+    def __init__(self, examples: Sequence[Example], options: ReaderOptions, out: Path) -> None:
+        self.examples = examples
+        self.options = options
+        self._checkpoint = checkpoint_path(out, options, examples)
+
+    def reader(self, chosen: np.ndarray, name: str) -> Reader:
+        return Reader(self.files(chosen, name).__getitem__, LABELS)
+
+    def files(self, chosen: np.ndarray, name: str) -> dict[str, bytes]:
+        """The files of a reader that has learnt from the chosen examples."""
+        checkpoint = self._checkpoint.with_suffix(f".{name}.pt")
+        if not checkpoint.exists():
+            tell(f"training the second reader: {name}")
+            save_checkpoint(self._train(chosen), checkpoint)
+        saved = torch.load(checkpoint, weights_only=True)
+        network = self._network(saved["vocabulary"])
+        network.load_state_dict(saved["network"])
+        sample = pack([tokenise(Subwords(saved["pieces"]), ["Your parcel is here.", "Thank you.", "See you soon"])])
+        graph = to_onnx(network.eval(), sample, {"ids": (1,), "members": (1, 2)})
+        return {GRAPH_FILE: quantise(graph), PIECES_FILE: saved["pieces"].encode()}
+
+    def _network(self, vocabulary: list[int]) -> ReaderNetwork:
+        options = self.options
+        torch.manual_seed(options.seed)
+        return ReaderNetwork(options.encoder, options.layers, vocabulary, *map(len, LABELS.values()))
+
+    def _train(self, chosen: np.ndarray) -> dict:
+        examples = [example for example, is_chosen in zip(self.examples, chosen, strict=True) if is_chosen]
+        _, tokeniser = load_pretrained(self.options.encoder, num_hidden_layers=1)
+        pieces, vocabulary = cut_vocabulary(tokeniser.backend_tokenizer.to_str(), examples)
+        subwords = Subwords(pieces)
+        inputs = [
+            _to_input(example, harmful, subwords)
+            for example, harmful in zip(examples, labels_of(examples), strict=True)
+        ]
+        asides = [tokenise(subwords, [banner])[0] for banner in written_banners()]
+        network = self._network(vocabulary)
+        draws = max(1, round(self.options.draws * chosen.mean()))
+        fit(network, inputs, _chances(examples, draws), asides, draws, self.options.seed)
+        return {"network": network.state_dict(), "vocabulary": vocabulary, "pieces": pieces}
+
+
+def _to_input(example: Example, harmful: bool, subwords: Subwords) -> ReaderInput:
+    def index(names: list[str], column: str) -> int:
+        return names.index(example.columns[column]) if example.columns.get(column) in names else UNLABELLED
+
+    grades = lure_grades(example) or dict.fromkeys(example.sentences, 0)
+    rows = tokenise(subwords, grades)
+    return ReaderInput(
+        rows=rows,
+        grades=list(grades.values())[: len(rows)],
+        harmful=bool(harmful),
+        ask=index(LABELS["asks"], "ask"),
+        category=index(LABELS["categories"], "kind"),
+        lure_trust=WRITTEN_LURES if example.columns.get("source") == WRITTEN else 1.0,
+    )
+
+
+def _chances(examples: Sequence[Example], draws: int) -> np.ndarray:
+    """Time is spent where the phrases are weak: on honest notices, today's mail and other languages; and on lures."""
+    labels, origins = labels_of(examples), column_of(examples, "origin")
+    chances = balance(examples)
+    chances *= np.where(is_recent(examples), 1, 0.3)
+    chances *= np.where(np.isin(origins, ("template", "model-written")), 2, 1)
+    chances *= np.where([example.is_validation for example in examples], 2, 1)
+    chances *= np.where([bool(example.columns.get("lures")) for example in examples] & (origins == "real"), 2, 1)
+    chances /= 2 * np.where(labels, chances[labels].sum(), chances[~labels].sum())
+    return np.minimum(chances, max(MOST_DRAWS / draws, 1 / len(examples)))
