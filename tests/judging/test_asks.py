@@ -38,6 +38,7 @@ def test_an_ask_weighs_by_who_makes_it(kind, text):
         "Our invoice is attached. Please pay to IBAN DE89 3704 0044 0532 0130 00 within 30 days.",
         "Our bank details are unchanged, and the new price list follows.",
         "We will never tell you of new bank details by email.",
+        "Payment is due today. This email is confidential and meant for its addressee.",
         "Gift cards make a fine present, and there is a new design.",
         "Your order is on its way. Questions? Call us on 020 7946 0000.",
         "Your verification code is 481920. Never send us this code.",

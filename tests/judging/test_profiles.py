@@ -42,7 +42,8 @@ def write(tmp_path):
         ("own_domain_forged", mail(sender="hr@tarnwick.example", headers=FAILED)),
         ("brand_mismatch", mail(sender="Tarnwick Payroll <a@other.example>")),
         ("sender_trusted", mail(sender="a@mail.holm-steel.example", headers=PASSED)),
-        ("thread_changed", mail(subject="Re: order", headers="Reply-To: tom@gmail.com\n")),
+        ("thread_redirected", mail(subject="Re: order", headers="Reply-To: tom@gmail.com\n")),
+        ("thread_changed", mail(subject="Re: order", headers="Reply-To: tom@reed-mail.example\n")),
         ("thread_changed", mail("Yes.\n\nOn Monday Tom Reed <tom@reedworks.example> wrote:", subject="Re: order")),
     ],
 )

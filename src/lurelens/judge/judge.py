@@ -15,6 +15,7 @@ from lurelens.mail.message import Message
 from lurelens.model.folder import Folder
 from lurelens.model.judgement import Judgement
 from lurelens.model.reader.model import load_reader
+from lurelens.signals.asks import SharpAsk
 from lurelens.signals.codes import Finding
 from lurelens.signals.findings import NO_PROFILE, Facts, examine
 from lurelens.signals.profile import Profile
@@ -96,6 +97,10 @@ class Judge:
         if self.reader and self._needs_second_reading(facts, judgement, self.combiner.logit(words, weights)):
             reading = self.reader.read(facts.message.plain_sentences, judgement.focus)
             words = self.combiner.words(judgement.logit, reading.logit)
+            if words > 0 and reading.ask in facts.possible_asks and not facts.asks and not facts.is_banner:
+                ask = SharpAsk(reading.ask, max(reading.lures, key=reading.lures.__getitem__))
+                facts = examine(facts.message, self.profile, ask)._replace(subject=facts.subject)
+                weights = self.learned.apply(facts, self.combiner.weigh(facts.findings))
         # The papers' methods are shown as they are: their sentence and class are what is being studied.
         is_ours = self.folder.settings.runtime == "phrases"
         lures = rank_lures(facts, judgement.weights, reading.lures if reading else {}) if is_ours else judgement.weights
@@ -103,14 +108,14 @@ class Judge:
         if is_ours:
             codes = {finding.code for finding in weights}
             category = next((kind for code, kind in _CATEGORIES.items() if code in codes), category)
-        ask = (reading.ask, int(lures.argmax())) if reading and reading.ask else None
+        named_ask = (reading.ask, int(lures.argmax())) if reading and reading.ask else None
         return Ruling(
             facts=facts,
             findings=tuple(weights),
             decision=self.combiner.decide(words, weights, facts.is_text_only),
             words=words,
             lures=lures,
-            ask=facts.asks[0] if facts.asks else ask,
+            ask=facts.asks[0] if facts.asks else named_ask,
             category=category,
             was_read_twice=reading is not None,
         )

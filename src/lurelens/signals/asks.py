@@ -1,7 +1,6 @@
 """Asks with teeth: those that cost money or an account at once, mostly with no link to click."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from lurelens.mail.message import Message
@@ -34,38 +33,106 @@ class SharpAsk(NamedTuple):
         return _CODES[self.kind]
 
 
-def sharp_asks(message: Message, wording: Wording, exits: list[Exit]) -> Iterator[SharpAsk]:
+def sharp_asks(message: Message, wording: Wording, exits: list[Exit]) -> list[SharpAsk]:
+    mail = _Mail(message, wording, {exit.kind for exit in exits})
+    return [SharpAsk(kind, min(places)) for kind, find in _FINDERS.items() if (places := find(mail))]
+
+
+class _Mail(NamedTuple):
+    message: Message
+    wording: Wording
+    exits: set[str]  # their kinds
+
+    def backed_by(self, places: set[int], support: set[int]) -> set[int]:
+        """Those of the places that have some support within reach."""
+        if support and len(self.message.plain_sentences) <= _SHORT_MAIL:
+            return places
+        return {place for place in places if not support.isdisjoint((place - 1, place, place + 1))}
+
+    @property
+    def secrecy(self) -> set[int]:
+        return self.wording["secret"] - self.wording["disclaimer"]
+
+
+def _bank_change(mail: _Mail) -> set[int]:
+    wording = mail.wording
+    if "iban" in mail.exits:
+        banks = wording["bank"] | wording["account"]
+    else:
+        banks = wording["bank"] | wording["account"] & wording.near("payee")
+        banks = (banks & wording.near("writer")) - wording["readers_bank"]
+    return (banks & wording["change"]) - wording["unchanged"]
+
+
+def _gift_cards(mail: _Mail) -> set[int]:
+    wording = mail.wording
+    favours = mail.backed_by(wording["gift_card"], wording["favour"])
+    return mail.backed_by(favours, wording["hand_over"] | mail.secrecy) | favours & wording["favour"]
+
+
+def _wallet(mail: _Mail) -> set[int]:
+    return mail.backed_by(mail.wording["coins"], mail.wording["pay"]) if "wallet" in mail.exits else set()
+
+
+def _command(mail: _Mail) -> set[int]:
+    wording = mail.wording
+    if not (wording["shell"] or wording["run_box"] or wording["paste"]):
+        return set()
+    given = {place for place, text in enumerate(mail.message.plain_sentences) if _FETCH_AND_RUN.search(text)}
+    return mail.backed_by(wording["run_box"], wording["paste"]) | wording["paste"] & wording.near("shell") | given
+
+
+def _callback(mail: _Mail) -> set[int]:
+    wording = mail.wording
+    if "phone" not in mail.exits:
+        return set()
+    if mail.message.content.links:
+        calls = wording["call"] & wording.near("dispute")
+    else:  # the number is the only way to object
+        calls = mail.backed_by(wording["call"], wording["dispute"])
+    with_number = {place for place in calls if any(phone_numbers(mail.message, place + step) for step in (0, 1, -1))}
+    return mail.backed_by(with_number, wording["charge"])
+
+
+def _code(mail: _Mail) -> set[int]:
+    wording = mail.wording
+    return (wording["send_back"] & wording.near("code")) - wording["never"]
+
+
+def _consent(mail: _Mail) -> set[int]:
+    wording = mail.wording
+    devices = wording["device_code"] | wording["device"] & wording.near("code")
+    return (devices | wording["grant"] & wording["app_access"]) - wording["never"]
+
+
+def _transfer(mail: _Mail) -> set[int]:
+    wording = mail.wording
+    asked = mail.backed_by(wording["transfer"] & wording.near("favour"), wording["urgent"])
+    payments = wording["transfer"] | wording["pay"] & wording["urgent"]
+    return asked | mail.backed_by(mail.backed_by(payments, wording["urgent"] | wording["favour"]), mail.secrecy)
+
+
+_FINDERS = {
+    "change-bank": _bank_change,
+    "gift-cards": _gift_cards,
+    "pay-wallet": _wallet,
+    "run-command": _command,
+    "call": _callback,
+    "give-code": _code,
+    "consent": _consent,
+    "transfer": _transfer,
+}
+
+
+def could_be_asked(wording: Wording, exits: list[Exit]) -> frozenset[str]:
+    """The sharp asks whose subject the mail touches on. The second reader may find one of these in other words."""
     kinds = {exit.kind for exit in exits}
-    is_short = len(message.plain_sentences) <= _SHORT_MAIL
-
-    def around(concept: str, places: set[int]) -> set[int]:
-        """Those of the places that have the concept within reach."""
-        return places if is_short and concept in wording else places & wording.near(concept)
-
-    banks = wording["bank"] | (wording["account"] & wording.near("payee"))
-    if "iban" in kinds:
-        banks |= wording["account"]
-    changed = (banks & wording["change"]) - wording["unchanged"]
-    calls = {
-        place
-        for place in wording["call"] & wording.near("dispute")
-        if "phone" in kinds and any(phone_numbers(message, place + step) for step in (0, 1, -1))
+    touched = {
+        "change-bank": ("bank" in wording or "iban" in kinds) and "unchanged" not in wording,
+        "gift-cards": "gift_card" in wording,
+        "transfer": "transfer" in wording or ("pay" in wording and "secret" in wording),
+        "call": "phone" in kinds and ("charge" in wording or "dispute" in wording),
+        "give-code": "code" in wording and "never" not in wording,
+        "run-command": "run_box" in wording or "shell" in wording,
     }
-    favours = around("favour", wording["gift_card"])
-    transfers = around("urgent", wording["transfer"] & wording.near("favour")) | wording["transfer"] & wording["secret"]
-    commands = around("paste", wording["run_box"]) | wording["paste"] & wording.near("shell")
-    if "shell" in wording or "run_box" in wording or "paste" in wording:
-        commands |= {place for place, text in enumerate(message.plain_sentences) if _FETCH_AND_RUN.search(text)}
-    found = {
-        "change-bank": changed if "iban" in kinds else changed & wording.near("writer"),
-        "gift-cards": around("hand_over", wording["gift_card"]) & (favours | around("secret", wording["gift_card"]))
-        or around("secret", favours)
-        or wording["gift_card"] & wording["favour"],
-        "pay-wallet": around("pay", wording["coins"]) if "wallet" in kinds else set(),
-        "run-command": commands,
-        "call": around("charge", calls),
-        "give-code": (wording["send_back"] & wording.near("code")) - wording["never"],
-        "consent": wording["device_code"] - wording["never"],
-        "transfer": transfers | around("secret", around("favour", wording["transfer"])),
-    }
-    return (SharpAsk(kind, min(places)) for kind, places in found.items() if places)
+    return frozenset(kind for kind, is_touched in touched.items() if is_touched)

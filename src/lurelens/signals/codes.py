@@ -104,7 +104,13 @@ BY_TOPIC = {
             "thread_changed",
             3.0,
             FLOOR,
-            "In a thread, replies now go to a free mailbox or a look-alike, or a writer's domain has changed",
+            "In a thread, replies now go to a look-alike, or a writer's domain has changed",
+        ),
+        Code(
+            "thread_redirected",
+            3.0,
+            NO_CREDIT,
+            "In a thread, replies now go to a free mailbox or an unknown domain, as they also do in some lists",
         ),
         Code(
             "first_time_sender",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lurelens.mail.message import Message
 from lurelens.signals.ask_kinds import ASKS
-from lurelens.signals.asks import SharpAsk, sharp_asks
+from lurelens.signals.asks import SharpAsk, could_be_asked, sharp_asks
 from lurelens.signals.authentication import Authentication, authentication_findings, read_authentication
 from lurelens.signals.banners import advice_in, split_banner
 from lurelens.signals.codes import Finding
@@ -35,6 +35,7 @@ class Facts(NamedTuple):
     links: list[Destination]
     exits: list[Exit]
     asks: list[SharpAsk]
+    possible_asks: frozenset[str]
     advice: set[int]  # the sentences that only warn against phishing
     is_banner: bool = False
 
@@ -45,7 +46,8 @@ class Facts(NamedTuple):
         return (is_pasted or not self.message.content.links) and "@" not in self.message.header("from")
 
 
-def examine(message: Message, profile: Profile = NO_PROFILE) -> Facts:
+def examine(message: Message, profile: Profile = NO_PROFILE, read_ask: SharpAsk | None = None) -> Facts:
+    """`read_ask` is one that the second reader has found."""
     wording = Wording(message.plain_sentences)
     subject = message.subject
     message, banner = split_banner(message, wording, profile)
@@ -55,7 +57,7 @@ def examine(message: Message, profile: Profile = NO_PROFILE) -> Facts:
     authentication = read_authentication(message, sender.site.name if sender else "", profile.trust_auth)
     links = destinations(message.content.links, sender, profile)
     exits = find_exits(message, sender, links, wording, profile)
-    asks = list(sharp_asks(message, wording, exits))
+    asks = [read_ask] if read_ask else sharp_asks(message, wording, exits)
     found: dict[str, Finding] = {}
     for finding in chain(
         profile_findings(message, sender, links, authentication, profile) if profile != NO_PROFILE else (),
@@ -70,7 +72,17 @@ def examine(message: Message, profile: Profile = NO_PROFILE) -> Facts:
     if sender and not any(standing in STRANGERS for _, _, standing in in_twin):
         found |= {credit.code: credit for credit in credit_findings(sender, exits, found, authentication, profile)}
     return Facts(
-        message, subject, banner, sender, authentication, tuple(found.values()), links, exits, asks, advice_in(wording)
+        message,
+        subject,
+        banner,
+        sender,
+        authentication,
+        tuple(found.values()),
+        links,
+        exits,
+        asks,
+        could_be_asked(wording, exits),
+        advice_in(wording),
     )
 
 

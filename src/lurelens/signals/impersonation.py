@@ -100,8 +100,11 @@ def thread_findings(message: Message, sender: Sender) -> Iterator[Finding]:
     reply = read_sender(message, "reply-to")
     if reply and reply.site.name and reply.address != sender.address and not sender.owns(reply.site):
         is_to_a_list = reply.address in f"{message.header('to')[:2000]} {message.header('cc')[:2000]}".lower()
-        if not is_to_a_list and (reply.is_free_mail or imitated_domain(reply.site, [sender.site.name])):
-            yield Finding("thread_changed", f"in the middle of a thread, replies go to {reply.address}")
+        detail = f"in the middle of a thread, replies go to {reply.address}"
+        if imitated_domain(reply.site, [sender.site.name]):
+            yield Finding("thread_changed", detail)
+        elif reply.is_free_mail or not (is_to_a_list or reply.has_standing):
+            yield Finding("thread_redirected", detail)
     quoted = _QUOTED_ADDRESS.findall(message.text[:50_000])[:50] if "@" in message.text else []
     earlier = [to_sender(split_address(f"{name} <{address}>")) for name, address in quoted]
     hosts = _MESSAGE_ID_HOST.findall(

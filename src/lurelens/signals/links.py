@@ -102,7 +102,7 @@ def _kind_finding(link: Link, site: Site, sender: Sender | None) -> Finding | No
         return Finding("link_ip_address", f"a link goes to a bare address, {site.host}")
     if site.kind == "shortener":
         return Finding("link_shortener", f"a link's target is hidden behind {site.host}")
-    if not site.kind or _MEDIA.search(link.url[-300:]) or (sender and sender.has_standing and sender.owns(site)):
+    if not site.kind or _MEDIA.search(link.url[-300:]) or (sender and sender.has_standing and sender.hosts(site)):
         return None
     if site.kind == "shared files":
         return Finding("link_shared_file", f"a link goes to {site.host}, where anyone can share a file or a form")
@@ -139,7 +139,7 @@ def _mismatch(destination: Destination) -> Finding | None:
 
 def _fit_findings(links: list[Destination], sender: Sender) -> Iterator[Finding]:
     """Do the links hang together with the sender?"""
-    strangers = [site for link, site, standing in links if standing in STRANGERS and not sender.owns(site)]
+    strangers = [site for link, site, standing in links if standing in STRANGERS and not sender.hosts(site)]
     if not strangers or sender.is_free_mail:  # a person's mailbox says nothing of where their links should go
         if links and not sender.has_standing and not sender.is_free_mail and not sender.name_fits_address:
             yield Finding("name_unrelated", f"the sender's name has nothing to do with {sender.site.name}")

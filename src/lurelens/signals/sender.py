@@ -45,6 +45,10 @@ class Sender(NamedTuple):
     def owns(self, site: Site) -> bool:
         return not self.is_free_mail and self.site.has_same_owner(site)
 
+    def hosts(self, site: Site) -> bool:
+        """Whether the site is the sender's own, or one of its users'."""
+        return self.owns(site) or (self.has_standing and site.landlord == self.site.name)
+
     @property
     def name_fits_address(self) -> bool:
         """A name in another script cannot be compared, and is not held against the mail."""

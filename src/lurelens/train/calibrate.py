@@ -102,10 +102,15 @@ def _fit_findings(mail: HeldOut, words: np.ndarray, present: np.ndarray) -> tupl
     real = mail.has_real_sender
     if len(set(mail.labels[real])) < 2:
         return 1.0, -1.0, PRIORS
-    bounds = [(0.7, 1.3), (-4.0, 0.0), *(sorted((LEAST * prior, MOST * prior)) for prior in PRIORS)]
+    bounds = [(0.7, 1.3), (-4.0, 0.0), *map(_bounds, PRIORS)]
     inputs = np.column_stack((_inputs(words), present))[real]
     fitted = _fit_logistic(inputs, mail.labels[real], mail.weights[real], np.array([1.0, -1.0, *PRIORS]), bounds)
     return fitted[0], fitted[1], fitted[2:]
+
+
+def _bounds(prior: float) -> tuple[float, float]:
+    """A credit must outweigh alarming words, which few of the real notices at hand have."""
+    return (LEAST * prior, MOST * prior) if prior >= 0 else (MOST * prior, prior)
 
 
 def _thresholds(mail: HeldOut, logits: np.ndarray, has_floor: np.ndarray) -> tuple[float, float]:
