@@ -10,7 +10,8 @@ ROOT = Path(lurelens.__file__).parent
 HELPERS = "errors progress safe_text user_folders".split()
 ORDER = [
     *HELPERS,
-    *"mail signals model judge report reporting scanner triage data render evaluate bulk train serve cli".split(),
+    *"mail signals model judge report reporting reported scanner triage".split(),
+    *"data render evaluate bulk train serve cli".split(),
 ]
 
 

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from lurelens.errors import LurelensError
 from lurelens.judge.verdict import Reason
+from lurelens.mail.envelope import Envelope
 from lurelens.mail.message import Attachment
-from lurelens.report import Ask, Evidence, Report
+from lurelens.report import Ask, Evidence, Report, Reporter
 from lurelens.signals.codes import Finding
 from lurelens.signals.exit import Exit
 
@@ -17,12 +18,14 @@ __version__ = "0.1.0"
 __all__ = [
     "Ask",
     "Attachment",
+    "Envelope",
     "Evidence",
     "Exit",
     "Finding",
     "LurelensError",
     "Reason",
     "Report",
+    "Reporter",
     "Scanner",
     "__version__",
 ]

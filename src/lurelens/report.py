@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 
 from lurelens.judge.verdict import SEVERITY, Reason, Verdict
+from lurelens.mail.envelope import Envelope
 from lurelens.mail.message import Attachment
 from lurelens.signals.codes import Finding
 from lurelens.signals.exit import Exit
@@ -33,6 +34,17 @@ class Ask:
 
 
 @dataclass(frozen=True, slots=True)
+class Reporter:
+    """Who reported a mail, and their note."""
+
+    address: str
+    name: str = ""
+    note: str = ""
+    date: str | None = None  # of the report; ISO 8601, in UTC
+    place: str = ""  # of the mail in the report: "1", "2", "1.1" and so on if attached, or "quoted"
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     source: str
     verdict: Verdict
@@ -50,6 +62,8 @@ class Report:
     reasons: tuple[Reason, ...] = ()
     ask: Ask | None = None
     exits: tuple[Exit, ...] = ()
+    envelope: Envelope | None = None
+    reporter: Reporter | None = None
 
     @property
     def flagged(self) -> bool:
@@ -77,5 +91,12 @@ class Report:
             "reasons": tuple(Reason(**item) for item in fields.get("reasons", ())),
             "ask": Ask(**fields["ask"]) if fields.get("ask") else None,
             "exits": tuple(Exit(**item) for item in fields.get("exits", ())),
+            "envelope": _envelope(fields["envelope"]) if fields.get("envelope") else None,
+            "reporter": Reporter(**fields["reporter"]) if fields.get("reporter") else None,
         }
         return cls(**{**fields, **nested})
+
+
+def _envelope(fields: dict[str, Any]) -> Envelope:
+    lists: dict[str, Any] = {name: tuple(fields[name]) for name in ("to", "cc", "reply_to")}
+    return Envelope(**{**fields, **lists})

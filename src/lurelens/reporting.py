@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from lurelens.judge.judge import Ruling
+from lurelens.mail.envelope import read_envelope
 from lurelens.model.folder import Folder
 from lurelens.report import Ask, Evidence, Report
 from lurelens.signals.cues import find_cues
@@ -29,6 +30,7 @@ def to_report(ruling: Ruling, source: str, folder: Folder, top: int) -> Report:
     elif verdict == "benign" and message.content.unread_messages:
         error = f"an attached message was not read: {message.content.unread_messages[0]}"
     is_named = verdict != "benign" or ruling.category in folder.settings.classes
+    checks = ruling.facts.authentication
     return Report(
         source=source,
         verdict="unreadable" if error else verdict,
@@ -46,6 +48,7 @@ def to_report(ruling: Ruling, source: str, folder: Folder, top: int) -> Report:
         reasons=() if error else reasons,
         ask=_ask(ruling),
         exits=_exits(ruling),
+        envelope=read_envelope(message, checks.results, checks.server, checks.is_trusted),
     )
 
 

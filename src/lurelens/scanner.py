@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from lurelens.errors import LurelensError
 from lurelens.judge.judge import Judge
@@ -18,8 +19,20 @@ from lurelens.signals.codes import Finding
 from lurelens.signals.findings import NO_PROFILE, Facts
 from lurelens.signals.profile import Profile
 
-# The facts of each message to judge, by its place: "" for the outer one; "1", "1.1" and so on for those attached.
-_Examined = dict[str, list[Facts]]
+if TYPE_CHECKING:
+    from lurelens.reported import Submission
+
+_QUOTED, _WHOLE = "quoted", "whole"
+_NOTHING_REPORTED = Finding("nothing_reported", "no mail is attached or quoted, so this message itself was judged")
+_OUTER_IS_A_THREAT = Finding(
+    "attached_message", "this report is about the outer message, which only looks like a report"
+)
+
+
+class _Examined(NamedTuple):
+    # Of each message to judge, by its place: "" for the outer one; "1", "1.1" and so on for those attached.
+    facts: dict[str, list[Facts]]
+    submission: "Submission | None"
 
 
 class Scanner:
@@ -27,7 +40,7 @@ class Scanner:
 
     model: a model folder; the bundled model by default.
     top: how many evidence sentences a report has.
-    reported: judge the mail attached to a report, and not the report around it.
+    reported: judge each mail that a report carries, attached or forwarded inline.
     trust_auth: the server ids whose Authentication-Results are believed, or "microsoft365".
     profile: a profile's file, which is read once.
     """
@@ -54,51 +67,73 @@ class Scanner:
         return self.scan_batch([Item(source, raw.encode(errors="replace") if isinstance(raw, str) else raw)])[0]
 
     def scan_paths(self, paths: Iterable[AnyPath] | AnyPath) -> Iterator[Report]:
-        """A report for each message in files, mailboxes, tables and folders, in order."""
+        """The reports on the messages in files, mailboxes, tables and folders, in order."""
         return self.scan_items(read_paths([paths] if isinstance(paths, str | os.PathLike) else paths))
 
     def scan_items(self, items: Iterable[Item]) -> Iterator[Report]:
         for batch in batched(items):
-            yield from self.scan_batch(batch)
+            for reports in self.scan_each(batch):
+                yield from reports
 
     def scan_batch(self, items: Sequence[Item]) -> list[Report]:
+        """One report for each item: its worst."""
+        return [max(reports, key=_badness) for reports in self.scan_each(items)]
+
+    def scan_each(self, items: Sequence[Item]) -> list[list[Report]]:
+        """The reports on each item: one, or with `reported` one for each mail that it carries."""
         examined = [self._examine(item) for item in items]
-        mails = [views for entry in examined if not isinstance(entry, str) for views in entry.values()]
+        mails = [views for entry in examined if not isinstance(entry, str) for views in entry.facts.values()]
         rulings = iter(self._judge.rule(mails))
-        reports = []
+        results = []
         for item, entry in zip(items, examined, strict=True):
             if isinstance(entry, str):
-                reports.append(Report(item.source, "unreadable", model=self.model_name, error=entry))
+                results.append([Report(item.source, "unreadable", model=self.model_name, error=entry)])
+                continue
+            reports = {place: to_report(next(rulings), item.source, self._folder, self._top) for place in entry.facts}
+            if entry.submission:
+                results.append(_each_reported(entry.submission, reports))
             else:
-                reports.append(
-                    _worst({place: to_report(next(rulings), item.source, self._folder, self._top) for place in entry})
-                )
-        return reports
+                report = _worst(reports)[1]
+                results.append([_noting(report, _NOTHING_REPORTED) if self._reported else report])
+        return results
 
     def _examine(self, item: Item) -> _Examined | str:
         """The facts of the messages to judge, or why there are none."""
         try:
             if item.error:
                 return item.error
-            messages = self._messages(parse_message(item.raw))
+            messages, submission = self._messages(parse_message(item.raw))
             if self._folder.has_transformer:
                 characters = sum(len(view.text) for message in messages.values() for view in (message, *message.views))
                 limits.enforce(characters, limits.TRANSFORMER_CHARACTERS, "characters of text for this model")
-            return {place: self._judge.examine(message) for place, message in messages.items()}
+            return _Examined({place: self._judge.examine(message) for place, message in messages.items()}, submission)
         except LurelensError as error:
             return str(error)
         except Exception as error:  # hostile mail must never stop a batch
             return f"cannot be parsed: {type(error).__name__}: {error}"
 
-    def _messages(self, message: Message, place: str = "") -> dict[str, Message]:
-        """The message, unless it is only a wrapper, and those attached to it."""
-        attached: dict[str, Message] = {}
-        for number, inner in enumerate(message.content.attached, 1):
-            attached |= self._messages(inner, f"{place}.{number}".lstrip("."))
-        is_wrapper = (self._reported and not place) or not (message.plain_sentences or message.content.unread)
-        if attached and is_wrapper and not message.content.unread_messages:
-            return attached
-        return {place: message, **attached}
+    def _messages(self, message: Message) -> "tuple[dict[str, Message], Submission | None]":
+        if self._reported:
+            from lurelens.reported import read_submission  # its patterns are slow to compile
+
+            if submission := read_submission(message, self._judge.profile):
+                others = {"": submission.note, _WHOLE: submission.whole, _QUOTED: submission.quoted}
+                return {place: mail for place, mail in others.items() if mail} | _attached(message), submission
+        return _with_attached(message), None
+
+
+def _attached(message: Message, place: str = "") -> dict[str, Message]:
+    attached: dict[str, Message] = {}
+    for number, inner in enumerate(message.content.attached, 1):
+        attached |= _with_attached(inner, f"{place}.{number}".lstrip("."))
+    return attached
+
+
+def _with_attached(message: Message, place: str = "") -> dict[str, Message]:
+    """The message, unless it is only a wrapper, and those attached to it."""
+    attached = _attached(message, place)
+    is_wrapper = attached and not (message.plain_sentences or message.content.unread)
+    return attached if is_wrapper else {place: message, **attached}
 
 
 def open_profile(profile: AnyPath | Profile | None, trust_auth: Iterable[str] = ()) -> Profile:
@@ -112,13 +147,50 @@ def open_profile(profile: AnyPath | Profile | None, trust_auth: Iterable[str] = 
     return replace(profile, trust_auth=profile.trust_auth | trusted) if trusted else profile
 
 
-def _worst(reports: dict[str, Report]) -> Report:
-    """The worst of a mail and those attached to it, saying which it is."""
+def _each_reported(submission: "Submission", reports: dict[str, Report]) -> list[Report]:
+    """A report for each mail that was reported, after one for the note if that is a threat itself."""
+    from lurelens.reported import own_threat
+
+    note, whole = reports.pop(""), reports.pop(_WHOLE, None)
+    families: dict[str, dict[str, Report]] = {}
+    for place, report in reports.items():
+        families.setdefault(place.partition(".")[0], {})[place] = report
+    mails = [
+        replace(report, reporter=replace(submission.reporter, place=place))
+        for place, report in map(_worst, families.values())
+    ]
+    for number, cause in enumerate(submission.unread, 1):
+        error = f"an attached message was not read: {cause}"
+        reporter = replace(submission.reporter, place=f"unread {number}")
+        mails.append(Report(note.source, "unreadable", model=note.model, error=error, reporter=reporter))
+    threat = own_threat(submission, note, whole, mails)
+    return [_noting(threat, _OUTER_IS_A_THREAT), *mails] if threat else mails
+
+
+def _worst(reports: dict[str, Report]) -> tuple[str, Report]:
+    """The place and report of the worst of a mail and those attached to it. The report says which it is."""
     if list(reports) == [""]:
-        return reports[""]
-    # Among benign ones the first stands, since their scores say little.
-    place = max(reports, key=lambda place: reports[place].badness if reports[place].verdict != "benign" else (0, 0))
-    which = f"attached message {place}" if place else "the outer message"
+        return "", reports[""]
+    places = [place for place in reports if not (place and _is_only_headers(reports[place]))]
+    place = max(places or reports, key=lambda place: _badness(reports[place]))
+    which = {"": "the outer message", _QUOTED: "the mail that was forwarded inline"}.get(place)
     others = f", the worst of the {len(reports)} that were judged" if len(reports) > 1 else ""
-    note = Finding("attached_message", f"this report is about {which}{others}")
-    return replace(reports[place], findings=(note, *reports[place].findings))
+    note = Finding("attached_message", f"this report is about {which or f'attached message {place}'}{others}")
+    return place, _noting(reports[place], note)
+
+
+def _is_only_headers(report: Report) -> bool:
+    """Such as those in a bounce. With nothing to read, follow or open, they do not speak for the mail around them."""
+    has_content = report.text != report.subject or report.links or report.attachments
+    codes = ("unread_content", "no_readable_body", "ask_")
+    has_more = any(finding.code.startswith(codes) for finding in report.findings)
+    return not (has_content or has_more or report.verdict == "phishing")
+
+
+def _badness(report: Report) -> tuple[int, float]:
+    """Among benign reports the first stands, since their scores say little."""
+    return report.badness if report.verdict != "benign" else (0, 0)
+
+
+def _noting(report: Report, finding: Finding) -> Report:
+    return replace(report, findings=(finding, *report.findings))

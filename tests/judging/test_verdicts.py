@@ -92,7 +92,7 @@ def test_attached_mail_is_judged_apart(bundled, wrap):
     assert "attached message 1" in report.findings[0].detail
     hostile_note = multipart("mixed", part("text/plain", PHISH), wrap(mail()))
     assert "the outer message" in bundled.scan(hostile_note).findings[0].detail
-    assert Scanner(reported=True).scan(hostile_note).verdict == "benign"
+    assert Scanner(reported=True).scan(hostile_note).flagged
 
 
 def test_only_bare_text_is_judged_as_such():

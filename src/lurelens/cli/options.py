@@ -18,7 +18,7 @@ Profile = Annotated[
     Path | None,
     Option(envvar="LURELENS_PROFILE", metavar="FILE", help="Your organisation's domains, people and partners."),
 ]
-Reported = Annotated[bool, Option("--reported", help="Judge the mail attached to a report, not the report around it.")]
+Reported = Annotated[bool, Option("--reported", help="Judge each mail that a report carries, attached or inline.")]
 Seed = Annotated[int, Option(help="Seeds every random choice.")]
 TrustAuth = Annotated[
     list[str] | None,

@@ -54,7 +54,7 @@ def watch(
         if not (stream.seekable() and os.fstat(stream.fileno()).st_size):
             stream.write(form.header)
         for item in items:  # asking for the next one records this one as done
-            stream.write(form.line(scanner.scan_batch([item])[0]))
+            stream.write(b"".join(map(form.line, scanner.scan_items([item]))))
             stream.flush()
             if output and output.is_file():
                 os.fsync(stream.fileno())

@@ -10,7 +10,7 @@ from lurelens.data.labels import is_harmful
 from lurelens.data.lures import Lures, is_hit, is_same_sentence, lures_in
 from lurelens.judge.judge import Judge
 from lurelens.mail.parse import read_sentences
-from lurelens.mail.sources.item import Item
+from lurelens.mail.sources.item import Item, batched
 from lurelens.report import Report
 from lurelens.scanner import Scanner
 from lurelens.signals.cues import find_cues
@@ -60,7 +60,8 @@ def judge_labelled(
     classes = {name.casefold(): name for name in settings.classes}
     generator = random.Random(0)
     to_scan, to_label = tee(labelled)
-    for report, (label, item) in zip(scanner.scan_items(item for _, item in to_scan), to_label, strict=True):
+    reports = (report for batch in batched(item for _, item in to_scan) for report in scanner.scan_batch(batch))
+    for report, (label, item) in zip(reports, to_label, strict=True):
         label = classes.get(label.casefold(), label)
         known = lures.get(cell_text(item.columns.get("id")))
         groups = {name: cell_text(item.columns.get(name)) for name in GROUPINGS}

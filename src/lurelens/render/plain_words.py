@@ -23,6 +23,7 @@ _MARKS = {
     "unread_content": "not all read",
     "no_readable_body": "not all read",
     "missing_extra": "needs an extra",
+    "nothing_reported": "carries no mail",
 }
 
 

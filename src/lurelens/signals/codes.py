@@ -241,6 +241,7 @@ BY_TOPIC = {
             "The report is about what only some clients show, since that is the worse. Says where it is",
         ),
         Code("attached_message", 0.0, NONE, "The mail had mail attached. Says which one the report is about"),
+        Code("nothing_reported", 0.0, NONE, "With `--reported`: no mail is attached or quoted, so the note was judged"),
     ),
     "Authentication results": (
         Code("auth_fail", 3.0, FLOOR, "DMARC failed, and the domain's policy is not `p=none`"),
