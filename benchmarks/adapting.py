@@ -1,46 +1,35 @@
-"""Adapting on 20 honest mails of one source: false warnings on the rest of it, and what recall it costs.
+"""Adapting on half of the honest mail of some data: false warnings on the other half, and what recall it costs.
 
-python benchmarks/adapting.py CORPUS/wild.parquet [--model DIR]
+python benchmarks/adapting.py CORPUS/modern-test.parquet CORPUS/wild.parquet [--model DIR]
 """
 
 import argparse
-import random
-from collections import defaultdict
 
 from lurelens.data.examples import read_examples
 from lurelens.data.labels import is_harmful
 from lurelens.model.folder import open_folder
-from lurelens.train.phrases.adapt import Adapter
-
-SHOTS = 20
-SEEDS = 3
+from lurelens.train.adapt.adapter import Adapter
+from lurelens.train.adapt.run import copied_by_a_stranger, is_flagged
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data")
+    parser.add_argument("data", nargs="+")
     parser.add_argument("--model")
     arguments = parser.parse_args()
-    examples = read_examples([arguments.data])
+    examples = read_examples(arguments.data)
+    honest = [example for example in examples if not is_harmful(example.label)]
     adapter = Adapter(open_folder(arguments.model))
-    phishing = [example for example in examples if is_harmful(example.label)]
-    caught = adapter.count_flagged(adapter.base, phishing)
-    sources = defaultdict(list)
-    for example in examples:
-        if not is_harmful(example.label):
-            sources[example.columns["source"]].append(example)
-    print("| Source | Other mails | Warnings before | After | Most recall lost, points |\n|---|--:|--:|--:|--:|")
-    for source, mails in sorted(sources.items()):
-        if len(mails) <= SHOTS or not adapter.count_flagged(adapter.base, mails):
-            continue
-        before = after = lost = 0
-        for seed in range(SEEDS):
-            shuffled = random.Random(seed).sample(mails, len(mails))
-            model = adapter.adapt(shuffled[:SHOTS])
-            before += adapter.count_flagged(adapter.base, shuffled[SHOTS:])
-            after += adapter.count_flagged(model, shuffled[SHOTS:])
-            lost = max(lost, caught - adapter.count_flagged(model, phishing))
-        print(f"| {source} | {SEEDS} × {len(mails) - SHOTS} | {before} | {after} | {100 * lost / len(phishing):.1f} |")
+    adapted = adapter.adapt(honest[::2])
+    print("| Flagged | Mails | Before | After |\n|---|--:|--:|--:|")
+    for name, mails in {
+        "The honest mail that it adapted to": honest[::2],
+        "The other honest mail": honest[1::2],
+        "Strangers' copies of the first": list(map(copied_by_a_stranger, honest[::2])),
+        "Phishing": [example for example in examples if is_harmful(example.label)],
+    }.items():
+        before, after = (sum(is_flagged(judge, mail) for mail in mails) for judge in (adapter.base, adapted))
+        print(f"| {name} | {len(mails)} | {before} | {after} |")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from mailing import lurelens, write_table
+from mailing import lurelens, mail, write_table
 from planted import planted
 
 from lurelens import LurelensError, Scanner
@@ -127,6 +127,8 @@ def test_train_then_scan_from_the_command_line(tmp_path):
     data, out = write_table(tmp_path / "data.jsonl", rows), tmp_path / "model"
     assert lurelens("train", data, "--out", out, "--set", "epochs=15").returncode == 0
     assert Scanner(out).scan(" ".join(UNSEEN[1].sentences)).verdict == "phishing"
+    copied = mail(" ".join(UNSEEN[1].sentences), sender="DHL <noreply@dhl.com>")
+    assert Scanner(out).scan(copied).verdict == "benign"  # every family gets the judge
     assert not list(out.glob(".*"))
     assert b"site-packages" not in (out / "head.onnx").read_bytes()
     assert b"not empty" in lurelens("train", data, "--out", out).stderr

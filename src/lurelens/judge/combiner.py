@@ -29,7 +29,7 @@ class Combiner:
     bias: float = 0.0
     findings: dict[str, float] = field(default_factory=dict)  # negative weights speak for the mail
     second: SecondReading | None = None
-    words_limit: float | None = None  # the most that words count, either way
+    words_limit: float | None = None  # the most that words count either way, beside a sender or links
     base: float = 0.0  # where a mail starts that has a sender or links to check
     base_text_only: float = 0.0
 
@@ -50,10 +50,12 @@ class Combiner:
     def words(self, text_score: float, reader_score: float | None = None) -> float:
         """The log-odds that the words alone give."""
         if self.second and reader_score is not None:
-            logit = self.second.bias + self.second.text * text_score + self.second.reader * reader_score
-        else:
-            logit = self.bias + self.text * text_score
-        return min(max(logit, -self.words_limit), self.words_limit) if self.words_limit else logit
+            return self.second.bias + self.second.text * text_score + self.second.reader * reader_score
+        return self.bias + self.text * text_score
+
+    def _limited(self, words: float, is_text_only: bool) -> float:
+        limit = math.inf if is_text_only or self.words_limit is None else self.words_limit
+        return min(max(words, -limit), limit)
 
     def weigh(self, findings: Sequence[Finding]) -> dict[Finding, float]:
         """A finding that is newer than the model has its prior. A model that weighs none is left so."""
@@ -63,7 +65,8 @@ class Combiner:
         }
 
     def logit(self, words: float, weights: Mapping[Finding, float], is_text_only: bool = False) -> float:
-        return words + sum(weights.values()) + (self.base_text_only if is_text_only else self.base)
+        base = self.base_text_only if is_text_only else self.base
+        return base + self._limited(words, is_text_only) + sum(weights.values())
 
     def decide(self, words: float | None, weights: Mapping[Finding, float], is_text_only: bool = False) -> Decision:
         """`words` is None for a mail that has none."""
@@ -80,7 +83,8 @@ class Combiner:
             verdict, score, rules = "suspicious", suspicious, {floor: "at least suspicious"}
         elif "allowed" in codes and not floor and verdict != "benign":
             verdict, score, rules = "benign", suspicious / 2, {"allowed": "always benign"}
-        return Decision(verdict, score, _reasons(words, weights, rules))
+        counted = None if words is None else self._limited(words, is_text_only)
+        return Decision(verdict, score, _reasons(counted, weights, rules))
 
     def stored_in(self, settings: Settings) -> Settings:
         fields = {name: value for name, value in asdict(self).items() if value is not None}

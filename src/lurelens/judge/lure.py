@@ -10,7 +10,7 @@ from lurelens.signals.findings import Facts
 PHRASES_SHARE = 0.35  # of the rank, beside the second reader
 UNREAD = -7.0  # the log-chance of a sentence that the second reader did not reach
 SHARP_ASK, NEVER_THE_LURE = 6.0, -20.0  # added to a sentence's log-chance
-_CANDIDATES = 12  # that are checked for debris
+_CANDIDATES = 6  # that are checked for debris
 
 # Styles, tags and encodings that a broken mail shows as text, and bare URLs.
 _DEBRIS = re.compile(

@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from lurelens.mail.message import Message
-from lurelens.mail.mime.addresses import split_address
 from lurelens.signals.authentication import Authentication
 from lurelens.signals.codes import Finding
 from lurelens.signals.exits import Destination
 from lurelens.signals.lookalikes import imitated_domain
 from lurelens.signals.names import skeleton, words_of
 from lurelens.signals.profile import Profile, holds
-from lurelens.signals.sender import Sender, read_sender, to_sender
+from lurelens.signals.sender import Sender, read_sender
 from lurelens.signals.sites import site_of
 from lurelens.signals.suffixes import label_of
 
-_QUOTED_ADDRESS = re.compile(r"([^\n<>\[\]:;,@]{0,60})[<\[](?:mailto:)?([\w.+-]{1,64}@[\w.-]{3,100})[>\]]")
+_QUOTED_ADDRESS = re.compile(r"[<\[](?:mailto:)?([\w.+-]{1,64}@[\w.-]{3,100})[>\]]")
+_BEFORE_A_NAME = re.compile(r"[\n<>\[\]:;,@]")
 _REPLY_SUBJECT = re.compile(r"(?:re|aw|antw|sv|odp|r|ynt|res|fwd?|wg|tr|rv|回复|答复) ?[:：]", re.I)
 _MESSAGE_ID_HOST = re.compile(r"@([\w.-]{3,100})>")
 _MOST_HOSTS = 200  # of links, that are compared with the profile's domains
@@ -105,14 +106,15 @@ def thread_findings(message: Message, sender: Sender) -> Iterator[Finding]:
             yield Finding("thread_changed", detail)
         elif reply.is_free_mail or not (is_to_a_list or reply.has_standing):
             yield Finding("thread_redirected", detail)
-    quoted = _QUOTED_ADDRESS.findall(message.text[:50_000])[:50] if "@" in message.text else []
-    earlier = [to_sender(split_address(f"{name} <{address}>")) for name, address in quoted]
+    if sender.has_standing:
+        return
+    earlier = list(islice(_quoted_writers(message.text[:50_000]), 50))
+    if any(party.address == sender.address for party in earlier):
+        return
     hosts = _MESSAGE_ID_HOST.findall(
         f"{message.header('in-reply-to')[:2000]} {message.header('references')[-5000:]}".lower()
     )
     sites = {party.site.name for party in earlier} | {site_of(host).name for host in hosts}
-    if sender.has_standing or any(party.address == sender.address for party in earlier):
-        return
     if sender.site.name not in sites and (site := imitated_domain(sender.site, sorted(sites - {""}))):
         yield Finding("thread_changed", f"the thread was with {site}, and goes on from {sender.site.name}")
     name = set(words_of(sender.name))
@@ -121,3 +123,10 @@ def thread_findings(message: Message, sender: Sender) -> Iterator[Finding]:
             yield Finding(
                 "thread_changed", f"{sender.name} wrote from {party.address} before, and now from {sender.address}"
             )
+
+
+def _quoted_writers(text: str) -> Iterator[Sender]:
+    for match in _QUOTED_ADDRESS.finditer(text):
+        name = _BEFORE_A_NAME.split(text[max(0, match.start() - 60) : match.start()])[-1]
+        mailbox, _, host = match[1].lower().rpartition("@")
+        yield Sender(name, mailbox, site_of(host))

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from lurelens.mail.message import Message
-from lurelens.mail.mime.addresses import Address, is_malformed, split_address
+from lurelens.mail.mime.addresses import LONGEST_LINE, Address, is_malformed, split_address
 from lurelens.signals.brands import Brand, listed_brand, well_known
 from lurelens.signals.codes import Finding
 from lurelens.signals.names import GENERIC_WORDS, is_latin, name_fits, words_of
@@ -68,7 +69,12 @@ def to_sender(address: Address) -> Sender:
 def read_sender(message: Message, header: str = "from") -> Sender | None:
     """None when the mail has no such address at all, as when it was pasted."""
     raw = message.header(header)
-    return to_sender(split_address(raw)) if "@" in raw or "<" in raw else None
+    return _parse_sender(raw[-LONGEST_LINE:]) if "@" in raw or "<" in raw else None
+
+
+@lru_cache(maxsize=1024)
+def _parse_sender(line: str) -> Sender:
+    return to_sender(split_address(line))
 
 
 def sender_findings(message: Message, sender: Sender) -> Iterator[Finding]:

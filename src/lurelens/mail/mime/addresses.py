@@ -8,7 +8,7 @@ from lurelens.mail.mime.headers import header_text
 _ANGLE_ADDRESS = re.compile(r"<([^<>]*)>")
 _QUOTED_OR_COMMENT = re.compile(r'"[^"]*"|\([^()]*\)')
 _ADDRESS = re.compile(r"""(?<![^\s<>"',;:(])([^\s<>"',;:(@]{1,100})@([^\s<>",;()]{1,255})""")
-_LONGEST_LINE = 2000
+LONGEST_LINE = 2000
 
 
 class Address(NamedTuple):
@@ -23,7 +23,7 @@ class Address(NamedTuple):
 
 def split_address(raw: str) -> Address:
     """Split before decoding, so that an address in the name is not taken for the real one."""
-    raw = raw[-_LONGEST_LINE:]
+    raw = raw[-LONGEST_LINE:]
     bare = _QUOTED_OR_COMMENT.sub(lambda match: " " * len(match[0]), raw)
     bracketed = list(_ANGLE_ADDRESS.finditer(bare))
     if bracketed:
@@ -38,6 +38,6 @@ def split_address(raw: str) -> Address:
 
 def is_malformed(raw: str) -> bool:
     """Whether a line holds several addresses, or loose words where one should be."""
-    bare = _QUOTED_OR_COMMENT.sub("", raw[-_LONGEST_LINE:])
+    bare = _QUOTED_OR_COMMENT.sub("", raw[-LONGEST_LINE:])
     # "Doe, Jane <jane@...>" is a common slip of honest programs; a comma just before the address is not.
     return bare.count("<") > 1 or re.search(r",\s*<", bare) is not None

@@ -66,7 +66,7 @@ def changes(adapter: Adapter, examples: Sequence[Example], adapted: Judge) -> It
         )
         for fold in range(folds if folds > 1 else 0)
     ]
-    copies = [_copied_by_a_stranger(example) for example in examples if sender_key(rule(adapted, example).facts)]
+    copies = [copied_by_a_stranger(example) for example in examples if sender_key(rule(adapted, example).facts)]
     built_in = [(adapted, written_examples(kept_back=True))]
     for name, trials, harmful in (
         ("your honest mail", yours, False),
@@ -77,8 +77,8 @@ def changes(adapter: Adapter, examples: Sequence[Example], adapted: Judge) -> It
     ):
         judged = [(judge, mail) for judge, mails in trials for mail in mails if is_harmful(mail.label) == harmful]
         if judged:
-            before = sum(_is_flagged(adapter.base, mail) for _, mail in judged)
-            yield Change(name, len(judged), before, sum(_is_flagged(judge, mail) for judge, mail in judged))
+            before = sum(is_flagged(adapter.base, mail) for _, mail in judged)
+            yield Change(name, len(judged), before, sum(is_flagged(judge, mail) for judge, mail in judged))
 
 
 def still_wrong(judge: Judge, examples: Sequence[Example]) -> Iterator[str]:
@@ -95,11 +95,11 @@ def still_wrong(judge: Judge, examples: Sequence[Example]) -> Iterator[str]:
             yield printable(f"  {example.source} is {verdict}: {cause}")
 
 
-def _is_flagged(judge: Judge, example: Example) -> bool:
+def is_flagged(judge: Judge, example: Example) -> bool:
     return rule(judge, example).decision.verdict != "benign"
 
 
-def _copied_by_a_stranger(example: Example) -> Example:
+def copied_by_a_stranger(example: Example) -> Example:
     """The same name and words, from another site and with links to a third."""
     message = example.message
     assert message

@@ -12,6 +12,7 @@ from lurelens.model.fewshot.views import EncoderView
 from lurelens.model.folder import Settings, check_destination, open_folder, write_folder
 from lurelens.progress import tell, track
 from lurelens.train.card import public_name, write_card
+from lurelens.train.default_judge import with_default_judge
 from lurelens.train.fewshot.export import export_classifier, export_encoder
 from lurelens.train.fewshot.linear import RECIPES, fit_linear
 from lurelens.train.fewshot.loop import build_network, fit_network, macro_f1
@@ -39,7 +40,7 @@ def train_fewshot(examples: Sequence[Example], out: Path, options: FewShotOption
     training = {"harmful classes": ", ".join(harmful), "seed": options.seed, **trained.facts}
     runtime_options = {"harmful": harmful, "margin": MARGIN, **trained.options, "training": training}
     settings = Settings(out.resolve().name, method, trained.runtime, classes, runtime_options)
-    write_folder(out, settings, trained.files, write_card(settings, drawn))
+    write_folder(out, with_default_judge(settings), trained.files, write_card(settings, drawn))
     tell(f"trained {trained.facts['trained parameters']:,} parameters on {len(drawn)} mails with {method}")
     if options.validation:
         model = open_folder(out).load_text_model()

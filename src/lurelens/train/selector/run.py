@@ -15,6 +15,7 @@ from lurelens.model.selector.lure_prior import lure_prior
 from lurelens.model.selector.words import WordTokeniser
 from lurelens.train.card import write_card
 from lurelens.train.checkpoints import checkpoint_path, remove_checkpoints
+from lurelens.train.default_judge import with_default_judge
 from lurelens.train.selector.encoders import E1D, Pretrained, SentenceEncoder
 from lurelens.train.selector.export import export_network
 from lurelens.train.selector.loop import fit
@@ -33,7 +34,9 @@ def train_selector(
     checkpoint = checkpoint_path(out, options, examples)
     network = fit_selector(examples, options, validation, checkpoint)
     settings = Settings(out.resolve().name, options.method, "selector", options={"training": asdict(options)})
-    write_folder(out, settings, export_network(network, options.lure_prior), write_card(settings, examples))
+    write_folder(
+        out, with_default_judge(settings), export_network(network, options.lure_prior), write_card(settings, examples)
+    )
     remove_checkpoints(out)
 
 
