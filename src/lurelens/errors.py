@@ -12,6 +12,10 @@ class UnreadableError(LurelensError):
     """One message or file cannot be judged; a batch goes on without it."""
 
 
+class LockedError(UnreadableError):
+    """A file needs a password."""
+
+
 class ModelError(LurelensError):
     """A model folder is missing, damaged or too new."""
 

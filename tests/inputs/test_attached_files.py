@@ -10,12 +10,12 @@ from importlib.util import find_spec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from input_mail import LURE, NOTE, URL, findings, mail, pdf, pdf_stream, pdf_text, qr_image, saved
+from input_mail import LURE, NOTE, URL, findings, mail, pdf, pdf_stream, pdf_text, qr_image, saved, unread
 
 from lurelens import Scanner
 from lurelens.mail.files import attachments, sandbox
 from lurelens.mail.files.calendar import read_calendar
-from lurelens.mail.mime import parts
+from lurelens.mail.mime import carried
 from lurelens.mail.parse import parse_message
 
 needs_extra = pytest.mark.skipif(
@@ -68,7 +68,7 @@ def test_an_invitation_is_read_without_repeating_the_body():
     message = parse_message(mail(("invite.ics", OCTETS, event.encode())))
     assert message.text == f"Notes\n{NOTE}\nPayroll, urgent\n{LURE}\nJoin"
     assert {link.url for link in message.content.links} == {URL, "https://b.example/"}
-    assert message.content.unread == ["attachment invite.ics (the files inside it)"]
+    assert unread(message) == ["attachment invite.ics (the files inside it)"]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -82,7 +82,7 @@ def test_calendar_text_survives_any_folding(text, width):
 
 @pytest.mark.parametrize("name", ["a.txt", "a.html", "a.ics", "a.pdf", "a.png", "a.eml", "a.msg", "winmail.dat"])
 def test_an_empty_attachment_stays_unread(name):
-    assert parse_message(mail((name, OCTETS, b""))).content.unread == [f"attachment {name}"]
+    assert unread(parse_message(mail((name, OCTETS, b"")))) == [f"attachment {name}"]
 
 
 def test_reported_finds_a_mail_attached_under_no_name():
@@ -137,10 +137,10 @@ def test_a_qr_code_written_into_the_html():
 
 @needs_extra
 def test_images_written_into_html_are_bounded(monkeypatch):
-    monkeypatch.setattr(parts, "EMBEDDED_IMAGES", 2)
+    monkeypatch.setattr(carried, "EMBEDDED_IMAGES", 2)
     images = [base64.b64encode(saved(qr_image(f"{URL}/{number}"))).decode() for number in range(4)]
     content = parse_message("".join(f'<img src="data:image/png;base64,{image}">' for image in images).encode()).content
-    assert (len(content.links), content.unread) == (2, ["images inside HTML, past the limit of 2"])
+    assert (len(content.links), list(map(str, content.unread))) == (2, ["images inside HTML, past the limit of 2"])
 
 
 @needs_extra
@@ -178,12 +178,12 @@ def test_a_qr_code_drawn_in_a_pdf(scanner):
 def test_what_a_pdf_keeps_back_is_named():
     lock = f"/ID[(a)(a)]/Encrypt<</Filter/Standard/V 1/R 2/P -1/O({'o' * 32})/U({'u' * 32})>>"
     files = {"locked": pdf(pdf_text(LURE), trailer=lock), "long": pdf(*[pdf_text("Page")] * 51), "cut": b"%PDF-1.4\n"}
-    unread = parse_message(mail(*((name, OCTETS, data) for name, data in files.items()))).content.unread
-    assert unread[:2] == [
+    notes = unread(parse_message(mail(*((name, OCTETS, data) for name, data in files.items()))))
+    assert notes[:2] == [
         "attachment locked (it is locked with a password)",
         "attachment long (the pages after page 50)",
     ]
-    assert unread[2].startswith("attachment cut (it is damaged")
+    assert notes[2].startswith("attachment cut (it is damaged")
 
 
 @needs_extra
@@ -191,7 +191,7 @@ def test_a_huge_image_is_refused_unopened():
     image = bytearray(saved(qr_image()))
     struct.pack_into(">II", image, 16, 60_000, 60_000)
     struct.pack_into(">I", image, 29, zlib.crc32(image[12:29]))
-    assert "pixels in an image" in parse_message(mail(("a.png", "image/png", bytes(image)))).content.unread[0]
+    assert "pixels in an image" in unread(parse_message(mail(("a.png", "image/png", bytes(image)))))[0]
 
 
 @needs_extra

@@ -12,7 +12,7 @@ import outlook_writers as w
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from input_mail import LURE, NOTE, URL, findings, mail
+from input_mail import LURE, NOTE, URL, findings, mail, unread
 
 from lurelens import Scanner
 from lurelens.errors import UnreadableError
@@ -154,7 +154,7 @@ def test_winmail_dat_is_part_of_its_mail():
     message = parse_message(mail(("winmail.dat", "application/ms-tnef", winmail), body=""))
     assert message.text == f"Notes\n{LURE}\nVerify"
     assert [file.name for file in message.content.attachments] == ["winmail.dat", "tool.exe", "suspect"]
-    assert message.content.unread == ["attachment tool.exe"]
+    assert unread(message) == ["attachment tool.exe"]
     assert message.content.attached[0].subject == "Mailbox suspended"
 
 
@@ -166,7 +166,7 @@ def test_a_clear_signed_msg_is_read_from_its_attachment():
 
 def test_a_word_file_is_not_taken_for_a_message():
     document = w.compound_file({"WordDocument": b"words"})
-    assert parse_message(mail(("a.doc", "application/msword", document))).content.unread == ["attachment a.doc"]
+    assert parse_message(mail(("a.doc", "application/msword", document))).content.unread_messages == []
 
 
 def test_a_looping_compound_file_is_refused(scanner):

@@ -1,8 +1,10 @@
 """A message as its recipient sees it."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 from typing import NamedTuple
 
+from lurelens.errors import LockedError, LurelensError, UnreadableError
 from lurelens.mail.mime.headers import header_text
 
 
@@ -22,6 +24,59 @@ class Link(NamedTuple):
     kind: str = "link"  # or "form" for where a form is sent, or "qr" for a QR code
 
 
+class Cause(StrEnum):
+    """Why something was not read."""
+
+    ENCRYPTED = auto()  # the mail itself, by S/MIME or PGP
+    LOCKED = auto()  # with a password
+    DAMAGED = auto()  # or past a limit: a sender can arrange either
+    UNKNOWN_KIND = auto()
+    MISSING_EXTRA = auto()
+    PICTURE = auto()  # it may show words
+    PASSED_OVER = auto()  # data, sound, an empty file, or the rest of a file that was read
+
+
+class Unread(NamedTuple):
+    what: str
+    cause: Cause
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.what} ({self.detail})" if self.detail else self.what
+
+    @classmethod
+    def by_error(cls, what: str, error: LurelensError) -> "Unread":
+        if not isinstance(error, UnreadableError):
+            return cls(what, Cause.MISSING_EXTRA, str(error))
+        return cls(what, Cause.LOCKED if isinstance(error, LockedError) else Cause.DAMAGED, str(error))
+
+
+class Picture(NamedTuple):
+    """A picture that the mail carries, kept in case its words are wanted."""
+
+    label: str
+    data: bytes
+    width: int
+    height: int
+    page: int | None = None  # `data` is then a PDF
+
+
+@dataclass(slots=True)
+class Carried:
+    """What the files of a message turned out to be. Its views share this."""
+
+    hazards: list[str] = field(default_factory=list)  # each says, in words, what a file could do
+    pages: list[str] = field(default_factory=list)  # the labels of attached web pages
+    unlocked: list[str] = field(default_factory=list)  # of archives that a password in the mail opened
+    pictures: list[Picture] = field(default_factory=list)
+
+    def add(self, other: "Carried") -> None:
+        self.hazards += other.hazards
+        self.pages += other.pages
+        self.unlocked += other.unlocked
+        self.pictures += other.pictures
+
+
 @dataclass(slots=True)
 class Content:
     """What is gathered from a message's parts."""
@@ -33,7 +88,10 @@ class Content:
     twin_links: list[Link] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     attached: list["Message"] = field(default_factory=list)  # whole messages; their text is never mixed in
-    unread: list[str] = field(default_factory=list)  # what could not be read, in words
+    carried: Carried = field(default_factory=Carried)
+    characters_in_files: int = 0  # this much of the end of the message's text is from its attachments
+    characters_in_pictures: int = 0  # and this much of that from pictures
+    unread: list[Unread] = field(default_factory=list)
     unread_messages: list[str] = field(default_factory=list)  # those of `unread` that are attached messages
     hidden_characters: int = 0
     cut_words: int = 0  # words with hidden text or empty tags inside them

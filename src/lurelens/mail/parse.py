@@ -39,7 +39,7 @@ def parse_message(raw: bytes, budget: Budget | None = None, depth: int = 0) -> M
     if raw.startswith(OUTLOOK_SIGNATURES) and (kind := outlook_format(raw)):
         raw = read_with(kind, raw, budget)
     elif media_type := lone_file_type(raw):
-        reader.add_file("", media_type, raw, None, depth)
+        reader.files.add("", media_type, raw, None, depth)
         return _assemble({}, reader)
     if len(raw) > limits.MESSAGE_LINES:
         limits.enforce(max(raw.count(b"\n"), raw.count(b"\r")), limits.MESSAGE_LINES, "lines in a message")
@@ -108,15 +108,16 @@ def read_sentences(text: str, disguises: list[str]) -> tuple[list[tuple[int, int
 
 
 def _assemble(headers: Fields, reader: PartReader) -> Message:
-    reader.read_files()
+    subjects = headers.get("subject", [""])
+    reader.files.read_all(subjects[0])
     content, disguises = reader.content, reader.disguises
-    first_subject, *other_subjects = dict.fromkeys(headers.get("subject", [""]))
+    first_subject, *other_subjects = dict.fromkeys(subjects)
     limits.enforce(len(other_subjects), limits.VIEWS, "different ways to show the message")
     subject = _subject(first_subject, disguises)
     sender = header_text(headers.get("from", [""])[0], disguises)
-    if reader.encrypted and (content.bodies or content.attached):
+    if reader.files.encrypted and (content.bodies or content.attached):
         # Judged by itself, so that a disclaimer beside it cannot vouch for it.
-        content.attached.append(_message(headers, subject, sender, Content(unread=reader.encrypted), []))
+        content.attached.append(_message(headers, subject, sender, Content(unread=reader.files.encrypted), []))
     message = _message(headers, subject, sender, content, disguises)
     _add_long_names(headers.get("from", []), "the sender's name", content)
     if content.variants:
@@ -128,6 +129,8 @@ def _assemble(headers: Fields, reader: PartReader) -> Message:
     for other in other_subjects:
         own = Content(links=content.links, contacts=content.contacts, attachments=content.attachments)
         message.views.append(_message(headers, _subject(other, []), sender, own, [], "a second Subject"))
+    for view in message.views:
+        view.content.carried = content.carried
     links = sum(len(one.content.links) for one in (message, *message.views))
     reader.budget.spend("links in all views and attached messages", links, 4 * limits.LINKS)
     return message

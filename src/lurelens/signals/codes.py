@@ -210,14 +210,16 @@ BY_TOPIC = {
             3.0,
             FLOOR,
             "An attachment is a program, shortcut or disk image, has macros, is a login page or a page that "
-            "builds itself by script, or has its name written backwards",
+            "builds itself by script, or has its name written backwards; or holds such a file; or is a locked "
+            "archive whose password is in the mail",
         ),
         Code("attached_page", 1.5, NO_CREDIT, "Any other attached HTML or SVG page"),
         Code(
             "unread_attachment",
             2.0,
             FLOOR,
-            "The mail points at a file that is locked, damaged or of unknown kind, and its sender has no standing",
+            "The mail points at a file that is locked, damaged, past a limit or of unknown kind, and its sender has "
+            "no standing",
         ),
         Code("hidden_text", 0.5, NONE, "Over 300 characters are hidden, more than a preview line"),
         Code(
@@ -232,7 +234,8 @@ BY_TOPIC = {
             "no_readable_body",
             1.0,
             FLOOR,
-            "The body has under eight words and its message is in something that was not read, or all of it is hidden",
+            "The body has under eight words, and its message is encrypted, or is in a picture that links to a "
+            "stranger's site or that a sender of no standing keeps on a server. Or all of the body is hidden",
         ),
         Code(
             "other_view",

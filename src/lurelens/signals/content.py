@@ -1,36 +1,34 @@
 """Findings about what a mail carries, hides or keeps from being read."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from lurelens.mail.message import Message
+from lurelens.mail.message import Cause, Message, Unread
 from lurelens.signals.codes import Finding
-from lurelens.signals.sender import Sender
+from lurelens.signals.exit import CLICKED, STRANGERS, Exit
 from lurelens.signals.wording import Wording
 
 PREVIEW_CHARACTERS = 300  # honest templates hide a line this long, for the inbox to show
 FEW_WORDS = 8  # a body shorter than this says too little to stand for what it carries
+GREETING_WORDS = 30  # a body shorter than this is there for its attachment, whether it says so or not
+NAMED = 10  # files, in one finding
 
-_RISKY_NAME = re.compile(
-    r"\.(?:exe|scr|com|pif|bat|cmd|msi|dll|jar|js|jse|vbs|vbe|wsf|ps1|hta|lnk|url|reg|chm|iso|img|vhdx?|one|apk"
-    r"|docm|xlsm|xlam|xll|pptm|mht|ace|cab)[. ]*$",
-    re.I,
-)
-_PAGE_NAME = re.compile(r"\.(?:[sx]?html?|svg)[. ]*$", re.I)
-_RISKY_TYPES = ("application/x-msdownload", "application/x-dosexec", "application/hta", "application/javascript")
-_DIRECTION_OVERRIDE = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _NOT_TYPED_IN = ("hidden", "submit", "button", "image", "checkbox", "radio", "reset")
+_CLOSED = (Cause.LOCKED, Cause.DAMAGED, Cause.UNKNOWN_KIND)
+_MAY_SHOW_WORDS = (Cause.PICTURE, Cause.MISSING_EXTRA)
 
 
-def content_findings(message: Message, sender: Sender | None, wording: Wording) -> Iterator[Finding]:
-    content = message.content
-    for attachment in content.attachments:
-        if _DIRECTION_OVERRIDE.search(attachment.name):
-            yield Finding("risky_attachment", f"the name {attachment.name} is written backwards to hide its type")
-        elif _RISKY_NAME.search(attachment.name[-200:].rstrip(". ")) or attachment.type in _RISKY_TYPES:
-            yield Finding("risky_attachment", f"{attachment.name or attachment.type} can run code or show a login page")
-        elif _PAGE_NAME.search(attachment.name[-200:]):
-            yield Finding("attached_page", f"{attachment.name} is a web page, which opens in a browser")
+def content_findings(
+    message: Message, wording: Wording, exits: list[Exit], has_standing: bool, is_trusted: bool
+) -> Iterator[Finding]:
+    """`is_trusted`: the sender is an authenticated colleague or partner, which gives standing too."""
+    content, carried = message.content, message.content.carried
+    if carried.hazards:
+        yield Finding("risky_attachment", _listed(carried.hazards))
+    elif carried.unlocked and not is_trusted:
+        detail = "is locked, with its password in the mail: that keeps out only scanners"
+        yield Finding("risky_attachment", f"{carried.unlocked[0]} {detail}")
+    if carried.pages:
+        yield Finding("attached_page", f"{carried.pages[0]} is a web page, which opens in a browser")
     if "password" in content.form_fields:
         yield Finding("password_form", "a form in the mail asks for a password")
     elif any(kind not in _NOT_TYPED_IN for kind in content.form_fields):
@@ -40,18 +38,74 @@ def content_findings(message: Message, sender: Sender | None, wording: Wording) 
     if message.disguises:
         yield Finding("disguised_text", "the text is disguised with " + " and ".join(message.disguises))
     if content.unread:
-        more = f", and {len(content.unread) - 10} more" if len(content.unread) > 10 else ""
-        yield Finding("unread_content", "not read: " + "; ".join(content.unread[:10]) + more)
-    if (content.unread or content.images) and not content.attached and _says_little(message):
-        carrier = "an attachment or an encrypted part" if content.unread else "an image"
+        yield from _unread_findings(message, wording, has_standing or is_trusted)
+    if detail := _why_no_body(message, exits, has_standing or is_trusted):
+        yield Finding("no_readable_body", detail)
+
+
+def _unread_findings(message: Message, wording: Wording, has_standing: bool) -> Iterator[Finding]:
+    unread = message.content.unread
+    yield Finding("unread_content", f"not read: {_listed(unread)}")
+    if for_want_of := {one.detail: one for one in reversed(unread) if one.cause is Cause.MISSING_EXTRA}:
+        yield Finding("missing_extra", f"not read: {_listed(list(for_want_of.values()))}")
+    closed = [one for one in unread if one.cause in _CLOSED]
+    if closed and not has_standing and _points_at(closed, message, wording):
         yield Finding(
-            "no_readable_body", f"the body has next to no text: its message is in {carrier}, which was not read"
+            "unread_attachment", f"a sender of no standing points at what could not be read: {_listed(closed)}"
         )
-    elif content.hidden_characters and not content.bodies:
-        yield Finding("no_readable_body", "all of the body's text is hidden, and was not read")
 
 
-def _says_little(message: Message) -> bool:
-    body = message.text[len(message.subject) :][:1000]
+def _points_at(closed: list[Unread], message: Message, wording: Wording) -> bool:
+    content = message.content
+    return (
+        "attachment" in wording
+        or any(one.cause is Cause.LOCKED for one in closed)  # nobody locks a file by the way
+        or has_fewer_words(message, GREETING_WORDS, content.characters_in_files)
+        or any(file.name in message.text for file in content.attachments[:NAMED] if "." in file.name)
+    )
+
+
+def _why_no_body(message: Message, exits: list[Exit], has_standing: bool) -> str:
+    """A scan or a photo leads nowhere. A picture is a lure when it comes with a way out that may be a stranger's."""
+    content = message.content
+    if content.hidden_characters and not content.bodies and not content.images:
+        return "all of the body's text is hidden, and was not read"
+    if not (content.unread or content.images) or content.attached:
+        return ""
+    # Words that were read in a picture do not count, or harmless ones would lift the floor.
+    if not has_fewer_words(message, FEW_WORDS, content.characters_in_pictures):
+        return ""
+    causes = {one.cause for one in content.unread}
+    if Cause.ENCRYPTED in causes:
+        return "the body has next to no text: its message is in an encrypted part, which was not read"
+    has_picture_file = bool(content.carried.pictures) or not causes.isdisjoint(_MAY_SHOW_WORDS)
+    if not (content.images or has_picture_file):
+        return ""
+    for exit in exits:
+        if exit.kind in CLICKED and _may_be_bait(exit, has_standing, is_on_a_picture=bool(content.images)):
+            return "the body has next to no text: its message is in a picture, with a link that may be anyone's"
+    if not (has_standing or has_picture_file):
+        return "the body has next to no text: its message is in a picture on a server, which is never fetched"
+    return ""
+
+
+def _may_be_bait(exit: Exit, has_standing: bool, is_on_a_picture: bool) -> bool:
+    """Anyone can have a site of their own. Under a scan, though, its written address is only a signature."""
+    if exit.standing in STRANGERS:
+        return True
+    return not has_standing and exit.standing != "known" and (is_on_a_picture or exit.kind != "link")
+
+
+def has_fewer_words(message: Message, words: int, without_last: int = 0) -> bool:
+    """Of the body, less that many characters at its end."""
+    body = message.text[len(message.subject) : max(0, len(message.text) - without_last)][: 125 * words]
     # Scripts written without spaces have about two characters a word.
-    return len(body.split()) < FEW_WORDS and (body.isascii() or len(body) < 3 * FEW_WORDS)
+    unspaced = (
+        0 if body.isascii() else sum("\u0e00" <= letter < "\u0f00" or "\u3040" <= letter < "\ua000" for letter in body)
+    )
+    return len(body.split()) + unspaced // 2 < words
+
+
+def _listed(things: Sequence[object]) -> str:
+    more = f", and {len(things) - NAMED} more" if len(things) > NAMED else ""
+    return "; ".join(map(str, things[:NAMED])) + more

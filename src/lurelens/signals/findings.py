@@ -64,7 +64,7 @@ def examine(message: Message, profile: Profile = NO_PROFILE, read_ask: SharpAsk 
         _about_sender(message, sender, authentication, profile) if sender else (),
         recipient_findings(message, sender, recipient),
         link_findings(links, sender, recipient.address if recipient and recipient.site.name else "", profile),
-        content_findings(message, sender, wording),
+        content_findings(message, wording, exits, *_standing(sender, authentication, profile)),
         _about_asks(message, sender, asks, exits, wording, authentication, profile),
     ):
         found.setdefault(finding.code, finding)
@@ -84,6 +84,13 @@ def examine(message: Message, profile: Profile = NO_PROFILE, read_ask: SharpAsk 
         could_be_asked(wording, exits),
         advice_in(wording),
     )
+
+
+def _standing(sender: Sender | None, authentication: Authentication, profile: Profile) -> tuple[bool, bool]:
+    """Whether the sender has standing that is not in doubt, and whether it is an authenticated colleague or partner."""
+    if not sender or authentication.has_failed or (profile.trust_auth and not authentication.has_passed):
+        return False, False
+    return sender.has_standing, authentication.has_passed and profile.is_ours_or_a_partners(sender.site.host)
 
 
 def _about_sender(

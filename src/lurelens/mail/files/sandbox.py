@@ -16,12 +16,13 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from lurelens.errors import UnreadableError, needs_extra
+from lurelens.errors import LockedError, UnreadableError, needs_extra
 from lurelens.mail import limits
 from lurelens.mail.limits import Budget
 
 SECONDS = 5  # of processor time, for all the files of one mail
 MEMORY_BYTES = 1_000_000_000
+HEAVY_FACTOR = 4  # times as much of both
 CHILDREN = 4  # at once, however many threads scan
 
 
@@ -29,6 +30,7 @@ class Reader(NamedTuple):
     function: str
     extra: str = ""
     libraries: tuple[str, ...] = ()
+    is_heavy: bool = False  # it keeps models in memory, so it has children of its own, with more time and room
 
 
 READERS = {
@@ -38,15 +40,27 @@ READERS = {
     "signed": Reader("smime.signed_content", "attachments", ("asn1crypto",)),
     "image": Reader("qr.read_image", "attachments", ("PIL", "zxingcpp")),
     "pdf": Reader("pdf.read_pdf", "attachments", ("PIL", "zxingcpp", "pypdfium2")),
+    "zip": Reader("archives.read_zip"),
+    "aes zip": Reader("archives.read_aes_zip", "attachments", ("pyzipper",)),
+    "tar": Reader("archives.read_tar"),
+    "gzip": Reader("archives.read_gzip"),
+    "bzip2": Reader("archives.read_bzip2"),
+    "xz": Reader("archives.read_xz"),
+    "sevenzip": Reader("archives.read_7z", "attachments", ("py7zr",)),
+    "rar": Reader("archives.read_rar", "attachments", ("rarfile",)),
+    "compound": Reader("office.compound.read_compound", "attachments", ("olefile",)),
+    "lines": Reader("picture_lines.count_lines", "attachments", ("PIL",)),
+    "ocr": Reader("ocr.read_words", "ocr", ("rapidocr", "PIL", "pypdfium2"), is_heavy=True),
 }
 
 _REQUEST = struct.Struct("8sdQ")  # the reader's name, the seconds it has, the length of its input
-_REPLY = struct.Struct("?dQ")  # whether it succeeded, the seconds it took, the length of its output or error
+_REPLY = struct.Struct("BdQ")  # how it went, the seconds it took, the length of its output or error
+_READ, _FAILED, _LOCKED = range(3)
 _PATIENCE = 6  # the child counts processor time; on a busy machine the clock may run this many times faster
 _LONGEST_REPLY = 2 * limits.MESSAGE_BYTES
 _TOO_SLOW = f"over the limit of {SECONDS} seconds to read the files of one mail"
 
-_idle: list["subprocess.Popen[bytes]"] = []
+_idle: dict[bool, list["subprocess.Popen[bytes]"]] = {False: [], True: []}  # by `is_heavy`
 _seats = threading.Semaphore(CHILDREN)
 
 
@@ -58,19 +72,21 @@ def run(name: str, data: bytes, budget: Budget) -> bytes:
                 raise ModuleNotFoundError(name=library)
     check_time(budget)
     with _seats:
-        return _ask(_take_child(), name, data, budget)
+        return _ask(_take_child(READERS[name].is_heavy), name, data, budget)
 
 
 def _ask(child: "subprocess.Popen[bytes]", name: str, data: bytes, budget: Budget) -> bytes:
     assert child.stdin and child.stdout
-    watchdog = threading.Timer(_PATIENCE * SECONDS, child.kill)
+    is_heavy = READERS[name].is_heavy
+    allowed = (SECONDS - budget.seconds) * (HEAVY_FACTOR if is_heavy else 1)
+    watchdog = threading.Timer(_PATIENCE * max(allowed, SECONDS), child.kill)
     watchdog.daemon = True
     watchdog.start()
     is_healthy = False
     try:
-        child.stdin.writelines((_REQUEST.pack(name.encode(), SECONDS - budget.seconds, len(data)), data))
+        child.stdin.writelines((_REQUEST.pack(name.encode(), allowed, len(data)), data))
         child.stdin.flush()
-        succeeded, seconds, size = _REPLY.unpack(child.stdout.read(_REPLY.size))
+        outcome, seconds, size = _REPLY.unpack(child.stdout.read(_REPLY.size))
         limits.enforce(size, _LONGEST_REPLY, "bytes unpacked from one file")
         reply = child.stdout.read(size)
         if len(reply) < size:
@@ -83,12 +99,12 @@ def _ask(child: "subprocess.Popen[bytes]", name: str, data: bytes, budget: Budge
     finally:
         watchdog.cancel()
         if is_healthy:
-            _idle.append(child)
+            _idle[is_heavy].append(child)
         else:
             _end(child)
-    budget.seconds += seconds
-    if not succeeded:
-        raise UnreadableError(reply.decode(errors="replace"))
+    budget.seconds += seconds / (HEAVY_FACTOR if is_heavy else 1)
+    if outcome != _READ:
+        raise (LockedError if outcome == _LOCKED else UnreadableError)(reply.decode(errors="replace"))
     return reply
 
 
@@ -97,15 +113,15 @@ def check_time(budget: Budget) -> None:
         raise UnreadableError(_TOO_SLOW)
 
 
-def _take_child() -> "subprocess.Popen[bytes]":
+def _take_child(is_heavy: bool) -> "subprocess.Popen[bytes]":
     with suppress(IndexError):
-        while (child := _idle.pop()).poll() is not None:
+        while (child := _idle[is_heavy].pop()).poll() is not None:
             _end(child)
         return child
     environment = {name: value for name, value in os.environ.items() if not name.startswith("LURELENS_")}  # secrets
     # -P: a folder of hostile files may be the current one, and must not be imported from.
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
+        [sys.executable, "-P", "-m", __name__, str(MEMORY_BYTES * (HEAVY_FACTOR if is_heavy else 1))],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -120,14 +136,16 @@ def _end(child: "subprocess.Popen[bytes]") -> None:
 
 @atexit.register
 def _end_idle() -> None:
-    while _idle:
-        _end(_idle.pop())
+    for children in _idle.values():
+        while children:
+            _end(children.pop())
 
 
 def _forget_children() -> None:
     """After a fork, they and their pipes still belong to the parent."""
     global _seats
-    _idle.clear()
+    for children in _idle.values():
+        children.clear()
     _seats = threading.Semaphore(CHILDREN)
 
 
@@ -135,14 +153,14 @@ if sys.platform != "win32":
     os.register_at_fork(after_in_child=_forget_children)
 
 
-def _serve() -> None:
+def _serve(memory_bytes: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     if sys.platform != "win32":
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with suppress(ValueError, OSError):  # macOS refuses
-            resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES,) * 2)
+            resource.setrlimit(resource.RLIMIT_AS, (memory_bytes,) * 2)
     requests, replies = sys.stdin.buffer, open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(2, 1)  # a library that prints must not garble the replies
     while header := requests.read(_REQUEST.size):
@@ -152,11 +170,12 @@ def _serve() -> None:
         started = time.process_time()
         _die_after(seconds)
         try:
-            succeeded, reply = True, getattr(importlib.import_module(f"lurelens.mail.files.{module}"), function)(data)
+            outcome, reply = _READ, getattr(importlib.import_module(f"lurelens.mail.files.{module}"), function)(data)
         except Exception as error:
-            succeeded, reply = False, _explain(error).encode(errors="replace")
+            outcome = _LOCKED if isinstance(error, LockedError) else _FAILED
+            reply = _explain(error).encode(errors="replace")
         _die_after(0)
-        replies.writelines((_REPLY.pack(succeeded, time.process_time() - started, len(reply)), reply))
+        replies.writelines((_REPLY.pack(outcome, time.process_time() - started, len(reply)), reply))
         replies.flush()
         del data, reply
 
@@ -177,4 +196,4 @@ def _explain(error: Exception) -> str:
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(int(sys.argv[1]))

@@ -1,24 +1,19 @@
-"""Walking a message's parts: first the body, then the files that it carries."""
+"""Walking a message's parts: the body is read, and the files are set aside for `CarriedFiles`."""
 
-import hashlib
 import re
-from collections import deque
 from collections.abc import Callable
 
-from lurelens.errors import LurelensError
 from lurelens.mail import limits
-from lurelens.mail.files.formats import OUTLOOK_SIGNATURES, File, file_format, read_with
+from lurelens.mail.files.formats import MESSAGE_NAMES, OUTLOOK_SIGNATURES
 from lurelens.mail.limits import Budget
-from lurelens.mail.message import Attachment, Content, Message, Variant
+from lurelens.mail.message import Content, Message, Variant
+from lurelens.mail.mime.carried import CarriedFiles
 from lurelens.mail.mime.fields import file_name
 from lurelens.mail.mime.headers import header_text
-from lurelens.mail.mime.tree import Part, other_bytes, parse_mime, part_bytes
+from lurelens.mail.mime.tree import Part, other_bytes, part_bytes
 from lurelens.mail.text.body import add_text, guess_type
 from lurelens.mail.text.charsets import OTHER_CHARSET, meta_charset, readings
-from lurelens.mail.text.decoding import decode_base64
 from lurelens.mail.text.html import read_html
-
-EMBEDDED_IMAGES = 200  # in the HTML of one mail
 
 _SHOWN_AS_TEXT = ("text/plain", "text/html", "text/enriched", "text/richtext")
 _NOT_BODIES = (
@@ -31,12 +26,9 @@ _NOT_BODIES = (
     "text/rtf",
 )
 _MACHINE_READABLE = ("message/delivery-status", "message/disposition-notification", "text/rfc822-headers")
-_MESSAGE_NAMES = (".eml", ".msg")
 _REPORT_FIELD = re.compile(
     rb"^(?:\w++-[\w-]++|from|to|cc|subject|date|received|references|action|status):.*(?:\n[ \t].*)*", re.I | re.M
 )
-_MIME_ENTITY = re.compile(rb"\s*+(?:[!-9;-~]++:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)*?content-type:", re.I)
-_IMAGE_IN_HTML = re.compile(r"data:image/(?!svg)[\w.+-]{1,20};base64,([A-Za-z0-9+/\s]{100,})")
 _FLOWED = re.compile(r"""delsp\s*=\s*"?yes""", re.I)
 
 
@@ -48,13 +40,10 @@ class PartReader:
 
     def __init__(self, budget: Budget, parse: Callable[[bytes, Budget, int], Message]) -> None:
         self.budget = budget
-        self.parse = parse
         self.content = Content()
         self.charset: str | None = None  # the first that a body declares
         self.disguises: list[str] = []
-        self.encrypted: list[str] = []
-        self._embedded_images = 0
-        self._files: deque[File] = deque()
+        self.files = CarriedFiles(self.content, self.disguises, budget, parse, self.read_message)
 
     def read_message(self, root: Part, depth: int) -> None:
         self._read(root, depth, "")
@@ -72,7 +61,7 @@ class PartReader:
         is_html = media_type == "text/html"
         page = Content()
         if is_html:
-            self._find_images(text, "an image inside the HTML")
+            self.files.find_images(text, "an image inside the HTML")
             text = read_html(text, page, self.budget)
         if aside:
             self.content.variants.append(Variant(aside, text, page, is_html, is_whole=True))
@@ -85,23 +74,6 @@ class PartReader:
     def add_stray(self, data: bytes) -> None:
         if data.strip():
             self.add_encoded_body(data, None, "text/unknown", "lines outside the mail's parts")
-
-    def add_file(self, name: str, media_type: str, data: bytes, charset: str | None, depth: int) -> None:
-        self._list(name, media_type, data)
-        label = f"attachment {name}" if name else f"an unnamed {media_type} part"
-        self._files.append(File(label, file_format(name, media_type, data), data, depth + 1, name, charset))
-
-    def read_files(self) -> None:
-        """One that cannot be read is named, and the mail is still judged."""
-        while self._files:
-            file = self._files.popleft()
-            try:
-                self._read_file(file)
-            except LurelensError as error:
-                self._note_unread(file, str(error))
-
-    def _list(self, name: str, media_type: str, data: bytes) -> None:
-        self.content.attachments.append(Attachment(name, media_type, hashlib.sha256(data).hexdigest()))
 
     def _read(self, part: Part, depth: int, aside: str) -> None:
         if part.type == "multipart/alternative" and part.children:
@@ -119,17 +91,17 @@ class PartReader:
     def _read_leaf(self, part: Part, depth: int, aside: str) -> None:
         data = part_bytes(part)
         name = file_name(part.headers, self.charset)
-        is_message = name.lower().endswith(_MESSAGE_NAMES) or data.startswith(OUTLOOK_SIGNATURES)
+        is_message = name.lower().endswith(MESSAGE_NAMES) or data.startswith(OUTLOOK_SIGNATURES)
         if part.type in _MACHINE_READABLE and not is_message and (not name or name.lower().endswith(".txt")):
             self.add_stray(_REPORT_FIELD.sub(b"", data))
             return
         # A multipart whose boundary never comes is shown as it is, and so is text of an unknown type.
         is_text = part.type in _SHOWN_AS_TEXT or part.type.startswith("multipart/") or (_is_text(part) and not name)
         if not is_text or is_message or part.header("content-disposition").lower().lstrip().startswith("attachment"):
-            self.add_file(name, header_text(part.type), data, part.charset, depth)
+            self.files.add(name, header_text(part.type), data, part.charset, depth)
             return
         if name:
-            self._list(name, header_text(part.type), data)
+            self.files.add_shown(name, header_text(part.type), data, part.charset)
         if part.type == "text/plain" and _FLOWED.search(part.header("content-type")):
             data = data.replace(b" \r\n", b"").replace(b" \n", b"")
         self.add_encoded_body(data, part.charset, part.type, aside)
@@ -150,53 +122,6 @@ class PartReader:
                 picture = Content(links=content.links[links:], images=content.images - images)
                 content.variants.append(Variant("the HTML, which is only a picture", "", picture, True, True))
             self._read(part, depth, "")
-
-    def _find_images(self, html: str, label: str) -> None:
-        """A QR code may be written into the HTML itself."""
-        if "data:image/" not in html:
-            return
-        for encoded in dict.fromkeys(_IMAGE_IN_HTML.findall(html)):
-            self._embedded_images += 1
-            if self._embedded_images > EMBEDDED_IMAGES:
-                self.content.unread.append(f"images inside HTML, past the limit of {EMBEDDED_IMAGES}")
-                return
-            if file_format("", "", data := decode_base64(encoded.encode())) == "image":
-                self._files.append(File(label, "embedded image", data, 0))
-
-    def _read_file(self, file: File) -> None:
-        if file.format == "signature":
-            return
-        if not file.data or file.format in ("", "encrypted"):
-            self._note_unread(file, "it is encrypted" if file.format == "encrypted" else "")
-        elif file.format in ("mail", "msg"):
-            self.content.attached.append(self.parse(file.data, self.budget, file.depth))
-        elif file.format in ("tnef", "signed"):
-            self._unwrap(file)
-        else:
-            from lurelens.mail.files.attachments import read_attachment  # most mail has none
-
-            if file.format == "html":
-                self._find_images(file.data.decode("latin-1"), f"an image inside {file.label}")
-            if left_out := read_attachment(file, self.content, self.disguises, self.budget):
-                self._note_unread(file, left_out)
-
-    def _unwrap(self, file: File) -> None:
-        """winmail.dat and an S/MIME signature hold parts of this very message."""
-        limits.enforce(file.depth, limits.NESTING, "levels of nested parts")
-        inner = read_with(file.format, file.data, self.budget)
-        if file.format == "tnef" or _MIME_ENTITY.match(inner):
-            self._read(parse_mime(inner, self.budget, file.depth), file.depth, "")
-        else:  # a signed document, such as invoice.pdf.p7m
-            name = file.name.rpartition(".")[0]
-            self._files.append(File(file.label, file_format(name, "", inner), inner, file.depth + 1, name))
-
-    def _note_unread(self, file: File, reason: str) -> None:
-        note = f"{file.label} ({reason})" if reason else file.label
-        self.content.unread.append(note)
-        if file.format == "encrypted":
-            self.encrypted.append(note)
-        elif file.format in ("mail", "msg") or file.name.lower().endswith(_MESSAGE_NAMES):
-            self.content.unread_messages.append(note)
 
 
 def _is_text(part: Part) -> bool:

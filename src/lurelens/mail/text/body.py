@@ -3,7 +3,7 @@
 import re
 
 from lurelens.mail import limits
-from lurelens.mail.message import Content, Link
+from lurelens.mail.message import Cause, Content, Link, Unread
 from lurelens.mail.text.disguise import strip_invisible, turn_round
 from lurelens.mail.text.links import find_links
 from lurelens.mail.text.sentences import to_blocks
@@ -26,7 +26,7 @@ def add_text(text: str, content: Content, disguises: list[str], anchors: list[Li
     """Add plain `text`; or what `read_html` returned, with the links that it found as `anchors`."""
     if "-----BEGIN PGP MESSAGE" in text:
         text = _PGP_MESSAGE.sub("", text)
-        content.unread.append("PGP-encrypted text")
+        content.unread.append(Unread("PGP-encrypted text", Cause.ENCRYPTED))
     text = strip_invisible(turn_round(text), disguises)
     if written := find_links(text):
         # In HTML, a URL that is a link's label leads to the link's target, not to itself.

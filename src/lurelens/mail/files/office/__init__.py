@@ -1,0 +1,1 @@
+"""Word, Excel, PowerPoint and OpenDocument files. Their readers run in the sandbox."""
