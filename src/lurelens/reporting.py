@@ -86,10 +86,16 @@ def _exits(ruling: Ruling) -> tuple[Exit, ...]:
     near_lure = " ".join(message.text[start:end] for start, end in message.spans[place : place + _AFTER_THE_LURE])
     kinds = _EXITS_OF_ASKS.get(ruling.ask[0] if ruling.ask else "", CLICKED)
 
+    sender = ruling.facts.sender
+    # An attacker can make the address and the links agree on a domain of their own.
+    theirs = (*STRANGERS, "neutral") if sender and sender.has_standing else (*STRANGERS, "neutral", "own")
+
     def fitness(exit: Exit) -> tuple[bool, ...]:
-        may_be_theirs = exit.kind not in CLICKED or exit.standing in (*STRANGERS, "neutral")
+        may_be_theirs = exit.kind not in CLICKED or exit.standing in theirs
         is_near = (exit.text or exit.target) in near_lure
-        return may_be_theirs and exit.kind in kinds, may_be_theirs, exit.kind in kinds[:1], is_near, exit.kind in kinds
+        is_asked = exit.kind in kinds
+        is_strangers = exit.standing in STRANGERS
+        return may_be_theirs and is_asked, may_be_theirs, exit.kind in kinds[:1], is_near, is_asked, is_strangers
 
     lure = max(exits, key=fitness)
     return tuple(replace(exit, is_lure=True) if exit is lure else exit for exit in exits)

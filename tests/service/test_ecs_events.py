@@ -11,7 +11,7 @@ from lurelens import Attachment, Evidence, Finding, Report
 from lurelens.render import ecs
 
 PUBLISHED = json.loads(Path(__file__).with_name("ecs_fields.json").read_text())
-TYPES = {"keyword": str, "wildcard": str, "match_only_text": str, "date": str, "long": int, "float": float}
+TYPES = {"keyword": str, "wildcard": str, "match_only_text": str, "date": str, "ip": str, "long": int, "float": float}
 FULL = Report(
     *("box#1", "phishing", 0.9, "credential", "Hello", '"ceo@bank.example" <Real@evil.example>', "Hello\nPay."),
     evidence=(Evidence("Pay.", 6, 10, 0.8, ("scarcity",)),),

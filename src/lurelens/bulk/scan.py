@@ -1,9 +1,9 @@
-"""`lurelens scan` from its arguments to its output."""
+"""`lurelens scan` and `campaigns`, from their arguments to their output."""
 
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -33,11 +33,15 @@ class Scan:
 
     def write(self) -> Counter[str]:
         """Write the reports, and return how many have each verdict."""
+        if self.job.format == "html":
+            from lurelens.render import html
+
+            return self.write_whole(html.render)
         model_name = scanner_for(self.job, None).model_name  # a bad model is refused before the output is touched
         header = line_format(self.job.format).header
         can_be_read_again = all(path != STDIN and not Path(path).is_fifo() for path in self.paths)
         with open_output(self.output) as stream:
-            if self.output and self.output.is_file() and can_be_read_again and self.job.format != "html":
+            if self.output and self.output.is_file() and can_be_read_again:
                 from lurelens.bulk.resume import ResumableOutput
 
                 resumable = ResumableOutput(stream, self.output, repr((self.job, model_name, os.getcwd())))
@@ -51,8 +55,6 @@ class Scan:
                 stream.write(output)
                 stream.flush()
 
-            if self.job.format == "html":
-                return self._write_page(stream.write)
             write(header)
             return self._write_lines(plan(self.paths), Counter(), lambda _, result: write(result.output), write)
 
@@ -81,26 +83,28 @@ class Scan:
         write(text.summary(counts))
         return counts
 
-    def _write_page(self, write: Callable[[bytes], object]) -> Counter[str]:
-        from lurelens.render import html
-
+    def write_whole(self, render: Callable[[Iterator[Report]], Iterable[bytes]]) -> Counter[str]:
+        """Write what `render` makes of all the reports, which the job gives as JSON Lines."""
+        scanner_for(self.job, None)  # a bad model is refused before the output is touched
         counts: Counter[str] = Counter()
 
         def reports() -> Iterator[Report]:
-            for _, result in self._results(plan(self.paths)):
+            for _, result in self._results(plan(self.paths), is_whole=True):
                 counts.update(result.counts)
                 yield from (Report.from_dict(orjson.loads(line)) for line in result.output.splitlines())
 
-        for piece in html.render(reports()):
-            write(piece)
+        with open_output(self.output) as stream:
+            empty(stream, self.output)
+            stream.writelines(render(reports()))
+            stream.flush()
         return counts
 
-    def _results(self, units: Iterator[Unit]) -> Results:
+    def _results(self, units: Iterator[Unit], is_whole: bool = False) -> Results:
         first = list(islice(units, UNITS_WORTH_A_POOL))
         is_large = len(first) == UNITS_WORTH_A_POOL
         results = self._run(chain(_drain(first), units), is_large)
         # Reports that scroll by in a terminal are their own progress bar.
-        if is_large and sys.stderr.isatty() and (self.output or not sys.stdout.isatty()):
+        if is_large and sys.stderr.isatty() and (is_whole or self.output or not sys.stdout.isatty()):
             return track(
                 results, "Scanning", total_bytes(self.paths), lambda done: (done[0].size, done[1].counts.total())
             )

@@ -11,7 +11,7 @@ from lurelens.errors import LurelensError
 from lurelens.progress import tell
 
 # Each is the function of that name in the module of that name.
-COMMANDS = ("scan", "profile", "train", "adapt", "evaluate", "watch", "filter", "serve")
+COMMANDS = ("scan", "campaigns", "profile", "train", "adapt", "evaluate", "watch", "filter", "serve")
 
 
 def _show_version(wanted: bool) -> None:
@@ -28,7 +28,7 @@ def _options(
 
 def main() -> None:
     # Scanning uses cores through processes; idle BLAS threads would only slow its start.
-    if sys.argv[1:2] in (["scan"], ["filter"], ["serve"]):
+    if sys.argv[1:2] in (["scan"], ["campaigns"], ["filter"], ["serve"]):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Tracebacks stay plain: the fancy ones print local variables, and so mail.
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

@@ -3,7 +3,9 @@
 import gc
 import os
 import sys
-from typing import Annotated, Literal
+from collections import Counter
+from collections.abc import Callable
+from typing import Annotated, Literal, NoReturn
 
 import typer
 
@@ -12,9 +14,7 @@ from lurelens.errors import LurelensError
 
 
 def scan(
-    paths: Annotated[
-        list[str] | None, typer.Argument(help="Messages, mailboxes, tables, folders or imaps:// URLs; - is stdin.")
-    ] = None,
+    paths: options.Paths = None,
     format: Annotated[Literal["text", "jsonl", "csv", "html", "ecs"], typer.Option("--format", "-f")] = "text",
     output: options.Output = None,
     model: options.Model = None,
@@ -22,31 +22,36 @@ def scan(
     reported: options.Reported = False,
     trust_auth: options.TrustAuth = None,
     profile: options.Profile = None,
-    jobs: Annotated[
-        int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes; all cores by default.")
-    ] = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
-    ] = None,
+    jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
 ) -> None:
     """Judge mail and show its lure. Exits 1 on any phishing, else 2 on any error or unreadable mail, else 0."""
-    if not paths and sys.stdin.isatty():
-        raise LurelensError("name the mail to scan, or give - and paste it (end with Ctrl-D)")
-    paths = paths or ["-"]
+    paths = named_or_piped(paths)
     from lurelens.bulk.job import Job
     from lurelens.bulk.output import check_output
     from lurelens.bulk.scan import Scan
     from lurelens.scanner import open_profile
 
     check_output(output, [*paths, model, profile])
-    gc.freeze()  # what is loaded so far lives to the end, and need not be searched for garbage
-    gc.set_threshold(20_000)
     colour = output is None and sys.stdout.isatty()
     job = Job(
         str(model.resolve()) if model else None, top, reported, open_profile(profile, trust_auth or ()), format, colour
     )
+    exit_after(Scan(paths, job, output, jobs, cluster).write)
+
+
+def named_or_piped(paths: list[str] | None) -> list[str]:
+    if not paths and sys.stdin.isatty():
+        raise LurelensError("name the mail to scan, or give - and paste it (end with Ctrl-D)")
+    return paths or ["-"]
+
+
+def exit_after(write: Callable[[], Counter[str]]) -> NoReturn:
+    """`write` returns how many reports have each verdict."""
+    gc.freeze()  # what is loaded so far lives to the end, and need not be searched for garbage
+    gc.set_threshold(20_000)
     try:
-        counts = Scan(paths, job, output, jobs, cluster).write()
+        counts = write()
     except BrokenPipeError:  # as under `head`; Typer would exit 1, which means phishing
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise typer.Exit(2) from None

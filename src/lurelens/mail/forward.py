@@ -52,6 +52,8 @@ def split_forward(message: Message) -> Forward | None:
     notes_links = _links_of_note(message.content.links, "\n".join(lines[: block.end] + signature), body, home)
     # The media type tells the judge that this is a mail, and not text that somebody pasted.
     headers = {"content-type": ["text/plain"], QUOTED: [home], **{name: [text] for name, text in block.fields.items()}}
+    if block == next(find_blocks(lines)):
+        headers["message-id"] = _forwarded_id(message)
     subject = block.fields.get("subject", "")
     blank = replace(message, headers=headers, subject=subject, sender=block.fields["from"])
 
@@ -84,6 +86,12 @@ def _original_block(lines: list[str], home: str) -> Block | None:
         if host not in (home, "") or not _FORWARD_SUBJECT.match(block.fields.get("subject", "")):
             break
     return block
+
+
+def _forwarded_id(message: Message) -> list[str]:
+    """Mail programs thread a forward under its original."""
+    named = (message.header(name) for name in ("x-forwarded-message-id", "in-reply-to", "references"))
+    return next(filter(None, named), "")[-1000:].split()[-1:]
 
 
 def _signature(lines: list[str], home: str) -> list[str]:

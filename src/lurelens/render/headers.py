@@ -4,8 +4,9 @@ import re
 from email.header import Header
 
 import lurelens
+from lurelens.mail.envelope import Envelope
 from lurelens.render.inert import inert
-from lurelens.report import Report
+from lurelens.report import Report, Reporter
 
 LONGEST_VALUE = 300
 
@@ -35,10 +36,21 @@ def _fields(report: Report) -> dict[str, str | None]:
         "Category": report.category,
         "Lure": report.evidence[0].text if report.flagged and report.evidence else None,
         "Findings": " ".join(finding.code for finding in report.findings),
+        "Ask": report.ask.kind if report.flagged and report.ask else None,
+        **(_about_reported(report.reporter, report.envelope or Envelope()) if report.reporter else {}),
         "Error": report.error and f"not judged: {report.error}",
         "Model": report.model,
         # Last, since a mail that starts with a space continues the header above it.
         "Version": lurelens.__version__,
+    }
+
+
+def _about_reported(reporter: Reporter, envelope: Envelope) -> dict[str, str]:
+    """The message's own headers are the reporter's, and so is its text."""
+    return {
+        "Reporter": reporter.address,
+        "Reported-From": envelope.from_address,
+        "Reported-Message-ID": envelope.message_id,
     }
 
 

@@ -1,9 +1,16 @@
-"""A report's ask, exits and findings in the words that the terminal and the pages share."""
+"""A report's envelope, ask, exits and findings in the words that the terminal and the pages share."""
 
+from typing import TYPE_CHECKING
+
+from lurelens.mail.envelope import Envelope
+from lurelens.mail.mime.addresses import split_address
 from lurelens.report import Ask, Report
 from lurelens.signals.ask_kinds import ASKS
 from lurelens.signals.codes import Finding
 from lurelens.signals.exit import Exit
+
+if TYPE_CHECKING:
+    from lurelens.triage import Indicator
 
 # In the order in which exits are listed: what may be an attacker's comes first.
 _STANDINGS = {
@@ -16,6 +23,7 @@ _STANDINGS = {
     "known": "a known site",
 }
 _ORDER = {standing: place for place, standing in enumerate(_STANDINGS)}
+_ROLES = {"lure": "the lure leads here", "reply": "gets replies", "address": "in the text", "qr": "QR code"}
 _MARKS = {
     "risky_attachment": "risky attachment",
     "password_form": "login form",
@@ -28,7 +36,42 @@ _MARKS = {
 
 
 def describe_ask(ask: Ask) -> str:
-    return ASKS.get(ask.kind, ask.kind)
+    return describe_ask_kind(ask.kind)
+
+
+def describe_ask_kind(kind: str) -> str:
+    return ASKS.get(kind, kind)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def describe_date(date: str) -> str:
+    return f"{date[:16].replace('T', ' ')} UTC"
+
+
+def sender_parts(report: Report) -> tuple[str, str]:
+    """The address, and what stands beside it. The address is shown first, where no long name can push it away."""
+    written = split_address(report.sender)
+    address = report.envelope.from_address if report.envelope else written.text
+    return address, written.name if address == written.text else report.sender
+
+
+def describe_results(envelope: Envelope) -> str:
+    return " ".join(f"{method}={result}" for method, result in envelope.authentication.items())
+
+
+def describe_trust(envelope: Envelope) -> str:
+    """Whose word the authentication results are, or why there are none."""
+    if not envelope.authentication:
+        return "lost when the mail was forwarded inline" if envelope.is_quoted else ""
+    server = envelope.authenticated_by or "a server with no name"
+    return f"by {server}, which you trust" if envelope.is_trusted else f"by {server}; a pass is not believed"
+
+
+def describe_indicator(indicator: "Indicator") -> str:
+    return f"{_ROLES.get(indicator.role, indicator.role)}, {counted(indicator.mails, 'mail')}"
 
 
 def describe_exit(exit: Exit) -> str:

@@ -5,10 +5,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from lurelens.judge.verdict import SEVERITY, Reason
+from lurelens.mail.envelope import Envelope
 from lurelens.render.excerpt import excerpt, shorten
 from lurelens.render.inert import inert
-from lurelens.render.plain_words import content_marks, describe_ask, describe_exit, ordered_exits, other_findings
-from lurelens.report import Report
+from lurelens.render.plain_words import (
+    content_marks,
+    describe_ask,
+    describe_date,
+    describe_exit,
+    describe_results,
+    describe_trust,
+    ordered_exits,
+    other_findings,
+    sender_parts,
+)
+from lurelens.report import Report, Reporter
 from lurelens.signals.exit import CLICKED, Exit
 
 SHOWN_CHARACTERS = 3000
@@ -56,16 +67,15 @@ def _encode(lines: Iterable[str]) -> bytes:
 def _brief(report: Report, paint: _Painter) -> Iterator[str]:
     title = report.error or shorten(report.subject, 70)
     marks = "".join(f"  {paint(f'[{mark}]', _BOLD)}" for mark in content_marks(report))
-    yield f"{paint.verdict(report)}  {paint(report.source, _DIM)}  {paint(title)}{marks}"
+    by = f"  {paint(f'reported by {shorten(report.reporter.address, 100)}', _DIM)}" if report.reporter else ""
+    yield f"{paint.verdict(report)}  {paint(report.source, _DIM)}  {paint(title)}{marks}{by}"
     if report.flagged and report.evidence:
         yield " " * 17 + paint.lure(shorten(report.evidence[0].text, 200))
 
 
 def _detailed(report: Report, paint: _Painter) -> Iterator[str]:
     yield f"{paint.verdict(report)}  {paint(report.source, _DIM)}"
-    fields = {"Error": report.error, "From": report.sender, "Subject": report.subject, "Category": report.category}
-    fields["Asks to"] = describe_ask(report.ask) if report.ask else None
-    yield from (f"{name + ':':<9} {paint(shorten(value, 300))}" for name, value in fields.items() if value)
+    yield from (f"{name + ':':<9} {paint(shorten(value, 600))}" for name, value in _fields(report).items() if value)
     if report.text:
         yield ""
         yield from (f"  | {line}" for line in _highlighted(report, paint).split("\n"))
@@ -87,6 +97,28 @@ def _detailed(report: Report, paint: _Painter) -> Iterator[str]:
             yield from (f"  {paint(line)}" for line in lines)
 
 
+def _fields(report: Report) -> dict[str, str | None]:
+    envelope, reporter = report.envelope or Envelope(), report.reporter or Reporter("")
+    address, name = sender_parts(report)
+    origin = (envelope.sending_ip, envelope.return_path and f"bounces to {envelope.return_path}")
+    return {
+        "Error": report.error,
+        "From": f"{shorten(name, 100)} <{address}>".lstrip() if address else name,
+        "Reply-To": ", ".join(envelope.reply_to),
+        "To": ", ".join(envelope.to),
+        "Cc": ", ".join(envelope.cc),
+        "Date": envelope.date and describe_date(envelope.date),
+        "Subject": report.subject,
+        "ID": envelope.message_id,
+        "Origin": ", ".join(filter(None, origin)),
+        "Checks": f"{describe_results(envelope)} {describe_trust(envelope)}".strip(),
+        "Reporter": reporter.address,
+        "Note": " ".join(reporter.note.split()),
+        "Category": report.category,
+        "Asks to": describe_ask(report.ask) if report.ask else None,
+    }
+
+
 def _reason(reason: Reason) -> str:
     rule = f"; {reason.rule}" if reason.rule else ""
     return f"{reason.weight:+5.1f} {reason.share:4.0%}  {reason.detail}  ({reason.code}{rule})"
@@ -94,7 +126,7 @@ def _reason(reason: Reason) -> str:
 
 def _exit(exit: Exit) -> str:
     shown = f'shown as "{shorten(exit.text, 60)}"; ' if exit.text and exit.kind in CLICKED else ""
-    return f"{exit.kind:<7} {shorten(exit.target, 200)}  ({shown}{describe_exit(exit)})"
+    return f"{exit.kind:<7} {exit.target}  ({shown}{describe_exit(exit)})"
 
 
 def _highlighted(report: Report, paint: _Painter) -> str:
