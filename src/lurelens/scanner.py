@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lurelens.errors import LurelensError
 from lurelens.judge.judge import Judge
+from lurelens.judge.pictures import rule_with_pictures
 from lurelens.mail import limits
 from lurelens.mail.message import Message
 from lurelens.mail.parse import parse_message
@@ -83,7 +84,8 @@ class Scanner:
         """The reports on each item: one, or with `reported` one for each mail that it carries."""
         examined = [self._examine(item) for item in items]
         mails = [views for entry in examined if not isinstance(entry, str) for views in entry.facts.values()]
-        rulings = iter(self._judge.rule(mails))
+        first_rulings = zip(mails, self._judge.rule(mails), strict=True)
+        rulings = (rule_with_pictures(self._judge, views[0], ruling) for views, ruling in first_rulings)
         results = []
         for item, entry in zip(items, examined, strict=True):
             if isinstance(entry, str):

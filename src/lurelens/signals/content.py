@@ -70,7 +70,7 @@ def _why_no_body(message: Message, exits: list[Exit], has_standing: bool) -> str
     content = message.content
     if content.hidden_characters and not content.bodies and not content.images:
         return "all of the body's text is hidden, and was not read"
-    if not (content.unread or content.images) or content.attached:
+    if not (content.unread or content.images or content.carried.pictures) or content.attached:
         return ""
     # Words that were read in a picture do not count, or harmless ones would lift the floor.
     if not has_fewer_words(message, FEW_WORDS, content.characters_in_pictures):
