@@ -91,6 +91,20 @@ def test_an_old_word_file():
     assert (message.text, urls(message)) == (f"Notes\n{NOTE}\n{LURE}\nСчёт", [URL])
 
 
+def test_an_old_workbook():
+    def record(kind, data=b""):
+        return struct.pack("<HH", kind, len(data)) + data
+
+    def workbook(sheet_type):
+        start, end = record(0x809, struct.pack("<HH12x", 0x600, 5)), record(0x0A)
+        sheet = record(0x85, struct.pack("<IBBBB1s", len(start) + 13 + len(end), 0, sheet_type, 1, 0, b"A"))
+        cell = record(0x204, struct.pack("<6xHB", len(LURE), 0) + LURE.encode())
+        return compound_file({"Workbook": start + sheet + end + start + cell + end})
+
+    assert read(workbook(0)).text == f"Notes\n{NOTE}\n{LURE}"
+    assert read(workbook(1)).content.carried.hazards == ["attachment a has macros"]
+
+
 def test_an_old_presentation():
     def record(version, kind, data):
         return struct.pack("<HHI", version, kind, len(data)) + data

@@ -72,6 +72,8 @@ def test_a_risky_file_is_known_by_name_or_by_content(name, data, hazard, scanner
         (f"{INVOICE}<script>save(URL.createObjectURL(new Blob([atob(d)])))</script>", "builds a file"),
         (f"{INVOICE}<script>document.write(unescape('%3Cp%3E'))</script>", "builds a page"),
         (f"{INVOICE}<img src=x onerror=\"location.href=atob('aGk=')\">", "builds a page"),
+        (f"{INVOICE}<script>a='{'%41' * 40}';b.innerHTML=c(a)</script>", "builds a page"),
+        (f"{INVOICE}<script>{'[+!![]]' * 40}</script>", "builds a page"),
         (f"{INVOICE}<script>var _0x4f2a=[1]</script>", "builds a page"),
         (f'{INVOICE}<a download="a.zip" href="data:application/zip;base64,UEs=">Open</a>', "file hidden inside"),
         (f'{INVOICE}<iframe src="data:text/html;base64,PHA+"></iframe>', "page hidden inside"),
@@ -192,3 +194,9 @@ def test_honest_mail_with_next_to_no_text_has_no_floor(kind):
 @pytest.mark.parametrize("kind", BAIT)
 def test_a_picture_with_a_way_out_has_one(kind):
     assert floors(BAIT[kind]) == {"no_readable_body"}
+
+
+def test_a_file_by_itself_that_cannot_be_opened_is_unreadable(scanner, monkeypatch):
+    assert "it is damaged" in scanner.scan(b"%PDF-1.4\n").error
+    monkeypatch.setitem(sys.modules, "pypdfium2", None)
+    assert 'pip install ".[attachments]"' in scanner.scan(SCAN).error

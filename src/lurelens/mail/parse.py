@@ -7,7 +7,7 @@ from lurelens.errors import UnreadableError
 from lurelens.mail import limits
 from lurelens.mail.files.formats import OUTLOOK_SIGNATURES, is_binary, lone_file_type, outlook_format, read_with
 from lurelens.mail.limits import Budget
-from lurelens.mail.message import Content, Message, Variant
+from lurelens.mail.message import Cause, Content, Message, Variant
 from lurelens.mail.mime.fields import FAMILIAR_NAME, Fields
 from lurelens.mail.mime.headers import decode_raw_bytes, decode_words, header_text
 from lurelens.mail.mime.parts import PartReader
@@ -39,8 +39,7 @@ def parse_message(raw: bytes, budget: Budget | None = None, depth: int = 0) -> M
     if raw.startswith(OUTLOOK_SIGNATURES) and (kind := outlook_format(raw)):
         raw = read_with(kind, raw, budget)
     elif media_type := lone_file_type(raw):
-        reader.files.add("", media_type, raw, None, depth)
-        return _assemble({}, reader)
+        return _parse_lone_file(raw, media_type, reader, depth)
     if len(raw) > limits.MESSAGE_LINES:
         limits.enforce(max(raw.count(b"\n"), raw.count(b"\r")), limits.MESSAGE_LINES, "lines in a message")
     if raw.startswith(_BYTE_ORDER_MARKS):
@@ -60,6 +59,16 @@ def parse_text(text: str) -> Message:
     reader = PartReader(Budget(), parse_message)
     reader.add_body(text, guess_type(text))
     return _assemble({}, reader)
+
+
+def _parse_lone_file(raw: bytes, media_type: str, reader: PartReader, depth: int) -> Message:
+    """As a mail with that attachment. If it cannot be opened, there is no mail left to judge."""
+    reader.files.add("", media_type, raw, None, depth)
+    message = _assemble({}, reader)
+    failures = [one for one in message.content.unread if one.cause in (Cause.DAMAGED, Cause.MISSING_EXTRA)]
+    if failures and not (message.text or message.content.links or message.content.carried.hazards):
+        raise UnreadableError(failures[0].detail)
+    return message
 
 
 def _start_of_mail(raw: bytes) -> int | None:

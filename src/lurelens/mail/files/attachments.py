@@ -114,6 +114,9 @@ class _Reader:
     def read_compound(self) -> None:
         self._take(self._open("compound"))
 
+    def read_drawing(self) -> None:
+        self._take(self._open("drawing"))
+
     def read_image(self) -> None:
         self._take(self._open("image"))
         if not self.file.is_shown:

@@ -23,7 +23,7 @@ _PASSWORD_FIELD = re.compile(
 )
 _DECODES = re.compile(
     r"""\b(?:atob|unescape|fromCharCode|fromCodePoint|fromBase64|Uint8Array|CryptoJS)\b|subtle\.decrypt"""
-    r"""|\.reverse\(\)\s{0,9}\.join|decodeURI(?:Component)?\(\s{0,9}["'`]|(?:%[\da-fA-F]{2}){30}|data:application/"""
+    r"""|\.reverse\(\)\s{0,9}\.join|decodeURI(?:Component)?\(\s{0,9}["'`]|%(?<!%..%)(?:[\da-fA-F]{2}%){30}|data:application/"""
 )
 _MAKES_FILE = re.compile(r"\bnew\s{1,9}(?:Blob|File)\b|createObjectURL|msSave(?:OrOpen)?Blob|\.download\s{0,9}=")
 _MAKES_PAGE = re.compile(
@@ -31,7 +31,7 @@ _MAKES_PAGE = re.compile(
     r"|\.src\s{0,9}=|window\.open|createContextualFragment"
 )
 _SCRAMBLED = re.compile(
-    r"\b_0x[\da-f]{4}|(?:\\x[\da-fA-F]{2}){8}|[!+\[\]()]{200}|\b(?:window|self|this)\[[^\]\n]{1,20}[\"']\s?\+"
+    r"\b_0x[\da-f]{4}|(?:\\x[\da-fA-F]{2}){8}|(?<![!+\[\]()])[!+\[\]()]{200}|\b(?:window|self|this)\[[^\]\n]{1,20}[\"']\s?\+"
 )
 _PAGE_IN_URL = re.compile(
     r"""(?:src|data|url|href)\s{0,9}=\s{0,9}["']?data:(?:text/(?:html|javascript)|application/x?html)""", re.I

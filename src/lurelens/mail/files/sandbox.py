@@ -49,6 +49,7 @@ READERS = {
     "sevenzip": Reader("archives.read_7z", "attachments", ("py7zr",)),
     "rar": Reader("archives.read_rar", "attachments", ("rarfile",)),
     "compound": Reader("office.compound.read_compound", "attachments", ("olefile",)),
+    "drawing": Reader("drawn_codes.read_drawn_codes", "attachments", ("PIL", "zxingcpp")),
     "lines": Reader("picture_lines.count_lines", "attachments", ("PIL",)),
     "ocr": Reader("ocr.read_words", "ocr", ("rapidocr", "PIL", "pypdfium2"), is_heavy=True),
 }

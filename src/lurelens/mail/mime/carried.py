@@ -26,6 +26,9 @@ _NOT_OPENED = {
     "encrypted": (Cause.ENCRYPTED, "it is encrypted"),
 }
 _MIME_ENTITY = re.compile(rb"\s*+(?:[!-9;-~]++:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)*?content-type:", re.I)
+_MODULES = 40  # full blocks in even the smallest QR code
+_BLOCK_ENTITIES = re.compile(r"&(?:#9608|#x2588|block);&")
+_EMPTY_CELLS = re.compile(r"</(?i:td>(?:\s*+<td[^<>]*+>(?:&nbsp;|\s)*+</td>){8})")
 _IMAGE_IN_HTML = re.compile(r"data:image/(?!svg)[\w.+-]{1,20};base64,([A-Za-z0-9+/\s]{100,})")
 
 
@@ -64,6 +67,12 @@ class CarriedFiles:
         elif format not in ("text", "data") and "." in name:
             self._waiting.append(File(f"attachment {name}", format, data, 1, name, charset))
 
+    def find_drawn_codes(self, text: str) -> None:
+        """A QR code may be drawn with no picture at all, by table cells or block letters."""
+        has_blocks = ("█" in text and text.count("█") > _MODULES) or _BLOCK_ENTITIES.search(text)
+        if has_blocks or (len(text) > 20 * _MODULES and _EMPTY_CELLS.search(text)):
+            self._waiting.append(File("a pattern of squares", "drawing", text.encode(errors="replace"), 0))
+
     def find_images(self, html: str, label: str) -> None:
         """A QR code may be written into the HTML itself."""
         if "data:image/" not in html:
@@ -86,8 +95,10 @@ class CarriedFiles:
                 self._read(file)
             except LurelensError as error:
                 unread = Unread.by_error(file.label, error)
-                # Mail programs show no more of a broken logo than we do.
-                is_broken_picture = file.format == "image" and unread.detail.startswith("it is damaged:")
+                # A broken picture in a page or a document is not what the mail points at.
+                is_broken_picture = (
+                    file.is_shown and file.format == "image" and unread.detail.startswith("it is damaged:")
+                )
                 self._note(file, unread._replace(cause=Cause.PICTURE) if is_broken_picture else unread)
 
     def _list(self, name: str, media_type: str, data: bytes) -> None:
@@ -123,6 +134,7 @@ class CarriedFiles:
         from lurelens.mail.files.attachments import read_attachment  # most mail has none
 
         if file.format == "html":
+            self.find_drawn_codes(file.data.decode(errors="replace"))
             self.find_images(file.data.decode("latin-1"), f"an image inside {file.label}")
         bodies = self.content.bodies
         before = len(bodies)

@@ -60,6 +60,7 @@ class PartReader:
     def add_body(self, text: str, media_type: str, aside: str = "") -> None:
         is_html = media_type == "text/html"
         page = Content()
+        self.files.find_drawn_codes(text)
         if is_html:
             self.files.find_images(text, "an image inside the HTML")
             text = read_html(text, page, self.budget)
