@@ -118,7 +118,7 @@ def read_sentences(text: str, disguises: list[str]) -> tuple[list[tuple[int, int
 
 def _assemble(headers: Fields, reader: PartReader) -> Message:
     subjects = headers.get("subject", [""])
-    reader.files.read_all(subjects[0])
+    reader.files.read_all(subjects[0], reader.read_message)
     content, disguises = reader.content, reader.disguises
     first_subject, *other_subjects = dict.fromkeys(subjects)
     limits.enforce(len(other_subjects), limits.VIEWS, "different ways to show the message")

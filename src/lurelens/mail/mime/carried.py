@@ -19,6 +19,8 @@ from lurelens.mail.text.decoding import decode_base64
 EMBEDDED_IMAGES = 200  # in the HTML of one mail
 WRAPPINGS = 5  # archives and documents inside one another
 
+_ReadParts = Callable[[Part, int], None]
+
 _ANY_TYPE = "application/octet-stream"
 _NOT_OPENED = {
     "": (Cause.UNKNOWN_KIND, ""),
@@ -33,7 +35,7 @@ _IMAGE_IN_HTML = re.compile(r"data:image/(?!svg)[\w.+-]{1,20};base64,([A-Za-z0-9
 
 
 class CarriedFiles:
-    """Adds to `content`. `parse` reads an attached message, and `read_parts` more parts of this one."""
+    """Adds to `content`. `parse` reads an attached message."""
 
     def __init__(
         self,
@@ -41,13 +43,11 @@ class CarriedFiles:
         disguises: list[str],
         budget: Budget,
         parse: Callable[[bytes, Budget, int], Message],
-        read_parts: Callable[[Part, int], None],
     ) -> None:
         self.content = content
         self.disguises = disguises
         self.budget = budget
         self.parse = parse
-        self.read_parts = read_parts
         self.encrypted: list[Unread] = []
         self._subject = ""
         self._embedded_images = 0
@@ -86,13 +86,13 @@ class CarriedFiles:
             if file_format("", "", data := decode_base64(encoded.encode())) == "image":
                 self._waiting.append(File(label, "image", data, 0, is_shown=True))
 
-    def read_all(self, subject: str) -> None:
-        """One that cannot be read is named, and the mail is still judged."""
+    def read_all(self, subject: str, read_parts: _ReadParts) -> None:
+        """One that cannot be read is named, and the mail is still judged. A file may hold more parts of the mail."""
         self._subject = subject
         while self._waiting:
             file = self._waiting.popleft()
             try:
-                self._read(file)
+                self._read(file, read_parts)
             except LurelensError as error:
                 unread = Unread.by_error(file.label, error)
                 # A broken picture in a page or a document is not what the mail points at.
@@ -114,7 +114,7 @@ class CarriedFiles:
             self.content.carried.hazards.append(f"{file.label} {hazard}")
         return bool(hazard)
 
-    def _read(self, file: File) -> None:
+    def _read(self, file: File, read_parts: _ReadParts) -> None:
         if file.format == "signature":
             return
         if not file.data or file.format in _NOT_OPENED:
@@ -122,7 +122,7 @@ class CarriedFiles:
         elif file.format in ("mail", "msg"):
             self.content.attached.append(self.parse(file.data, self.budget, file.depth))
         elif file.format in ("tnef", "signed"):
-            self._unwrap(file)
+            self._unwrap(file, read_parts)
         else:
             limits.enforce(file.wrappings, WRAPPINGS, "archives and documents inside one another")
             if file.format == "mhtml":
@@ -173,12 +173,12 @@ class CarriedFiles:
                 if not self._note_hazard(piece) and format != "data":
                     self._waiting.append(piece)
 
-    def _unwrap(self, file: File) -> None:
+    def _unwrap(self, file: File, read_parts: _ReadParts) -> None:
         """winmail.dat and an S/MIME signature hold parts of this very message."""
         limits.enforce(file.depth, limits.NESTING, "levels of nested parts")
         inner = read_with(file.format, file.data, self.budget)
         if file.format == "tnef" or _MIME_ENTITY.match(inner):
-            self.read_parts(parse_mime(inner, self.budget, file.depth), file.depth)
+            read_parts(parse_mime(inner, self.budget, file.depth), file.depth)
         else:  # a signed document, such as invoice.pdf.p7m
             name = file.name.rpartition(".")[0]
             self._queue(file._replace(format=file_format(name, "", inner), data=inner, depth=file.depth + 1, name=name))

@@ -43,7 +43,7 @@ class PartReader:
         self.content = Content()
         self.charset: str | None = None  # the first that a body declares
         self.disguises: list[str] = []
-        self.files = CarriedFiles(self.content, self.disguises, budget, parse, self.read_message)
+        self.files = CarriedFiles(self.content, self.disguises, budget, parse)
 
     def read_message(self, root: Part, depth: int) -> None:
         self._read(root, depth, "")
