@@ -15,10 +15,11 @@ from lurelens.mail.message import Message
 from lurelens.model.folder import Folder
 from lurelens.model.judgement import Judgement
 from lurelens.model.reader.model import load_reader
-from lurelens.signals.asks import SharpAsk
+from lurelens.signals.asks import SharpAsk, could_be_asked
 from lurelens.signals.codes import Finding
 from lurelens.signals.findings import NO_PROFILE, Facts, examine
 from lurelens.signals.profile import Profile
+from lurelens.signals.wording import Wording
 
 # The kind of attack that a finding shows, whatever the words look like.
 _CATEGORIES = {
@@ -57,7 +58,11 @@ class Judge:
         shown = examine(message, self.profile)
         others = [examine(_beside(view, message), self.profile) for view in message.views]
         if shown.banner:  # it has the findings of the mail that it stands on
-            others.append(shown._replace(message=shown.banner, asks=[], advice=set(), is_banner=True))
+            others.append(
+                shown._replace(
+                    message=shown.banner, asks=[], wording=Wording(shown.banner.plain_sentences), is_banner=True
+                )
+            )
         return [shown, *others]
 
     def rule(self, mails: Sequence[Sequence[Facts]]) -> list[Ruling]:
@@ -97,7 +102,11 @@ class Judge:
         if self.reader and self._needs_second_reading(facts, judgement, self.combiner.logit(words, weights)):
             reading = self.reader.read(facts.message.plain_sentences, judgement.focus)
             words = self.combiner.words(judgement.logit, reading.logit)
-            if words > 0 and reading.ask in facts.possible_asks and not facts.asks and not facts.is_banner:
+            if (
+                words > 0
+                and reading.ask in could_be_asked(facts.wording, facts.exits)
+                and not (facts.asks or facts.is_banner)
+            ):
                 ask = SharpAsk(reading.ask, max(reading.lures, key=reading.lures.__getitem__))
                 facts = examine(facts.message, self.profile, ask)._replace(subject=facts.subject)
                 weights = self.learned.apply(facts, self.combiner.weigh(facts.findings))

@@ -5,11 +5,14 @@ import re
 import numpy as np
 
 from lurelens.model.reader.model import log_softmax
+from lurelens.signals.banners import advice_in
 from lurelens.signals.findings import Facts
 
-PHRASES_SHARE = 0.35  # of the rank, beside the second reader
-UNREAD = -7.0  # the log-chance of a sentence that the second reader did not reach
-SHARP_ASK, NEVER_THE_LURE = 6.0, -20.0  # added to a sentence's log-chance
+# The weights of a sentence's log-chance under each model, and of its cues. They were chosen on held-out mail.
+PHRASES_SHARE, READERS_SHARE = 0.45, 0.4
+CUES = {"scarcity": 0.3, "reciprocity": 0.25}
+UNREAD = -3.0  # the log-chance of a sentence that the second reader did not reach
+SHARP_ASK, NEVER_THE_LURE = 1.5, -20.0  # added to a sentence's log-chance
 _CANDIDATES = 6  # that are checked for debris
 
 # Styles, tags and encodings that a broken mail shows as text, and bare URLs.
@@ -25,11 +28,13 @@ def rank_lures(facts: Facts, shares: np.ndarray, read: dict[int, float]) -> np.n
     if read:
         by_reader = np.full(len(shares), UNREAD)
         by_reader[list(read)] = list(read.values())
-        logits = PHRASES_SHARE * logits + (1 - PHRASES_SHARE) * by_reader
+        logits = PHRASES_SHARE * logits + READERS_SHARE * by_reader
+        for cue, weight in CUES.items():
+            logits[list(facts.wording[cue])] += weight
     codes = {finding.code for finding in facts.findings}
     for ask in facts.asks:
         logits[ask.sentence] += SHARP_ASK * (ask.code in codes)
     sentences = facts.message.plain_sentences
     debris = [place for place in (-logits).argsort()[:_CANDIDATES].tolist() if _DEBRIS.search(sentences[place])]
-    logits[[*debris, *facts.advice]] += NEVER_THE_LURE
+    logits[[*debris, *advice_in(facts.wording)]] += NEVER_THE_LURE
     return np.exp(log_softmax(logits))

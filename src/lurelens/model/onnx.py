@@ -19,6 +19,7 @@ def open_session(graph: bytes) -> Session:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
     try:
-        return Session(graph, options, providers=["CPUExecutionProvider"])
+        # That fused kernel is several times slower than the two that it replaces.
+        return Session(graph, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"])
     except Exception as error:  # its errors share no narrower base class
         raise ModelError(f"the model's graph cannot be loaded: {error}") from error

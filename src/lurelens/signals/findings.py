@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from lurelens.mail.message import Message
 from lurelens.signals.ask_kinds import ASKS
-from lurelens.signals.asks import SharpAsk, could_be_asked, sharp_asks
+from lurelens.signals.asks import SharpAsk, sharp_asks
 from lurelens.signals.authentication import Authentication, authentication_findings, read_authentication
-from lurelens.signals.banners import advice_in, split_banner
+from lurelens.signals.banners import split_banner
 from lurelens.signals.codes import Finding
 from lurelens.signals.content import content_findings
 from lurelens.signals.credit import credit_findings
@@ -35,8 +35,7 @@ class Facts(NamedTuple):
     links: list[Destination]
     exits: list[Exit]
     asks: list[SharpAsk]
-    possible_asks: frozenset[str]
-    advice: set[int]  # the sentences that only warn against phishing
+    wording: Wording
     is_banner: bool = False
 
     @property
@@ -81,8 +80,7 @@ def examine(message: Message, profile: Profile = NO_PROFILE, read_ask: SharpAsk 
         links,
         exits,
         asks,
-        could_be_asked(wording, exits),
-        advice_in(wording),
+        wording,
     )
 
 

@@ -12,7 +12,7 @@ from torch import nn
 
 import lurelens.model.onnx  # noqa: F401  (turns telemetry off before the quantiser imports the runtime)
 
-OPSET = 18
+OPSET = 20
 
 
 def to_onnx(module: nn.Module, inputs: dict[str, np.ndarray], free_axes: dict[str, tuple[int, ...]]) -> bytes:

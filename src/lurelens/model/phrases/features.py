@@ -52,6 +52,15 @@ class Features(NamedTuple):
         """Each bucket that occurs, and how often."""
         return np.unique(np.concatenate((self.words, self.runs), 1), return_counts=True)
 
+    def sentence_bytes(self) -> np.ndarray:
+        return np.diff(self.line_ends.nonzero()[0], append=len(self.line_ends))
+
+    def by_sentence(self) -> list[np.ndarray]:
+        """Each sentence's buckets, of words and of runs."""
+        words = np.split(self.words, self.word_starts[1:], 1)
+        runs = np.split(self.runs, self.line_ends.nonzero()[0][1:], 1)
+        return [np.concatenate(pair, axis=None) for pair in zip(words, runs, strict=True)]
+
     def sentence_lengths(self) -> np.ndarray:
         """In words, counting one for the sentence's mark."""
         return np.concatenate((self.word_starts[1:], self.words.shape[1:])) - self.word_starts

@@ -13,7 +13,7 @@ import numpy as np
 from lurelens.model.folder import Folder
 from lurelens.model.judgement import Judgement
 from lurelens.model.phrases.features import Features, extract
-from lurelens.model.phrases.shapes import SHAPES, sentence_shapes
+from lurelens.model.phrases.shapes import SHAPES, lure_damping, sentence_shapes
 
 WEIGHTS_FILE = "weights.npy"  # int16 [buckets, 4], columns as below
 CATEGORIES_FILE = "categories.npy"  # int16 [fewer buckets, categories]
@@ -25,7 +25,8 @@ PAGE_WORDS = 400
 SHORT_CUT_PENALTY = 1.0
 LENGTH_FLOOR = 2.0  # added to a squared length, so that a few rare words are not blown up to a verdict
 BRIEF_LENGTH = 10.0  # the squared length of about five words
-FAMILIAR_SAMPLE, FAMILIAR_SHARE = 200, 0.6
+EVERYDAY_RARITY = 0.07  # that of a word in about one mail in a hundred
+FAMILIAR_SAMPLE, FAMILIAR_SHARE = 200, 0.27
 SURE_CATEGORY = 0.6
 CLEARLY_HONEST = -1.0  # below this score no category is worked out
 
@@ -43,6 +44,7 @@ class Parameters:
     category_scale: float
     category_bias: list[float]
     brevity: float  # a few words seldom prove anything: this is taken off their score, fading with length
+    lure_reads_runs: bool = False  # in format 1 it reads only words
 
 
 class PhraseModel:
@@ -52,7 +54,8 @@ class PhraseModel:
         self.category_weights = category_weights
         self._rows = weights.view(np.int64)[:, 0]  # a row as one number, which is much faster to fetch
         self._scales = np.array(parameters.scales, float).reshape(4)
-        self._lure_shape = np.array(parameters.lure_shape, float).reshape(SHAPES)
+        # Format 1 has no weights for the last shapes.
+        self._lure_shape = np.pad(np.array(parameters.lure_shape, float), (0, SHAPES - len(parameters.lure_shape)))
 
     def judge(self, mails: Sequence[Sequence[str]]) -> list[Judgement]:
         return [self._judge(mail) for mail in mails]
@@ -62,10 +65,11 @@ class PhraseModel:
         features = extract(distinct)
         lengths = features.sentence_lengths()
         by_words = self._sum_by_sentence(features.words, features.word_starts)
+        sums = by_words + self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
         whole = self._whole_score(features)
-        passage, start = self._worst_passage(features, lengths, by_words)
+        passage, start = self._worst_passage(lengths, sums)
         logit, focus = (passage, mail.index(distinct[start])) if passage > whole else (whole, 0)
-        weights = self._lure_weights(features, lengths, by_words)
+        weights = self._lure_weights(features, lengths, by_words, sums)
         if len(distinct) < len(mail):
             places = {sentence: place for place, sentence in enumerate(distinct)}
             weights = weights[[places[sentence] for sentence in mail]]
@@ -73,17 +77,28 @@ class PhraseModel:
         return Judgement(logit, weights, category, self._is_familiar(features), focus)
 
     def _is_familiar(self, features: Features) -> bool:
-        """By pairs of words: single ones collide with known ones, or are shared between languages."""
-        pairs = features.words[1, :FAMILIAR_SAMPLE]
-        return bool(np.count_nonzero(self._fetch(pairs)[:, RARITY]) >= FAMILIAR_SHARE * len(pairs))
+        """Whether enough of the words are everyday ones of the training mail."""
+        words = features.words[0, :FAMILIAR_SAMPLE]
+        rarity = (
+            self._fetch(words[words != words[0]])[:, RARITY] * self._scales[RARITY]
+        )  # the first is a sentence's mark
+        return bool(np.count_nonzero((rarity > 0) & (rarity < EVERYDAY_RARITY)) >= FAMILIAR_SHARE * len(rarity))
 
     def scores(self, mail: Sequence[str]) -> tuple[float, float, int]:
         """Of the whole mail and of its worst passage, the higher being the mail's; and where that passage starts."""
         distinct = list(dict.fromkeys(mail))
         features = extract(distinct)
-        by_words = self._sum_by_sentence(features.words, features.word_starts)
-        passage, start = self._worst_passage(features, features.sentence_lengths(), by_words)
+        sums = self._sum_by_sentence(features.words, features.word_starts)
+        sums += self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
+        passage, start = self._worst_passage(features.sentence_lengths(), sums)
         return self._whole_score(features), passage, mail.index(distinct[start])
+
+    def lure_values(self, sentence: str) -> tuple[np.ndarray, float]:
+        """The buckets whose lure weights add up to a sentence's rank, and what each counts for."""
+        features = extract([sentence])
+        if self.parameters.lure_reads_runs:
+            return features.by_sentence()[0], 1 / lure_damping(features)[0]
+        return features.words.ravel(), 1 / np.cbrt(features.words.shape[1])
 
     def _fetch(self, buckets: np.ndarray) -> np.ndarray:
         return self._rows.take(buckets).view(np.int16).reshape(*buckets.shape, 4)
@@ -104,21 +119,23 @@ class PhraseModel:
         columns = np.add(rows[0], rows[1], dtype=np.int32).T.copy()
         return np.add.reduceat(columns, starts, 1, np.int32).T * self._scales
 
-    def _worst_passage(self, features: Features, lengths: np.ndarray, by_words: np.ndarray) -> tuple[float, int]:
+    def _worst_passage(self, lengths: np.ndarray, sums: np.ndarray) -> tuple[float, int]:
         """The highest score of the first sentence, usually the subject, with any passage of the rest; and its start."""
-        words = features.words.shape[1]
+        words = lengths.sum()
         if words < 0.75 * PAGE_WORDS:
             return -np.inf, 0
-        sums = by_words + self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
         score, mass, kept_words = map(_sum_over_passages, (sums[:, PASSAGE], sums[:, RARITY], lengths))
         penalty = SHORT_CUT_PENALTY * np.maximum(0, 1 - (words - kept_words) / PAGE_WORDS)
         scores = (score / np.sqrt(mass + LENGTH_FLOOR) - penalty).max(0)
         return float(scores.max()) + self.parameters.stretch_bias, min(int(scores.argmax()) + 1, len(lengths) - 1)
 
-    def _lure_weights(self, features: Features, lengths: np.ndarray, by_words: np.ndarray) -> np.ndarray:
+    def _lure_weights(
+        self, features: Features, lengths: np.ndarray, by_words: np.ndarray, sums: np.ndarray
+    ) -> np.ndarray:
         drive = by_words[:, WHOLE] / np.sqrt(by_words[:, RARITY] + LENGTH_FLOOR)
-        scores = by_words[:, LURE] / np.cbrt(lengths) + sentence_shapes(features, lengths) @ self._lure_shape
-        scores += self.parameters.lure_drive * drive
+        reads_runs = self.parameters.lure_reads_runs
+        scores = sums[:, LURE] / lure_damping(features) if reads_runs else by_words[:, LURE] / np.cbrt(lengths)
+        scores += sentence_shapes(features, lengths) @ self._lure_shape + self.parameters.lure_drive * drive
         shares = np.exp(scores - scores.max())
         return shares / shares.sum()
 

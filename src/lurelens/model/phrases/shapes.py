@@ -23,6 +23,8 @@ class Shapes(NamedTuple):
     is_long: np.ndarray
     earliness_among_full_sentences: np.ndarray
     echo_of_subject: np.ndarray
+    size: np.ndarray  # in bytes, which also suits scripts that have no spaces
+    unusual_size: np.ndarray
 
 
 SHAPES = len(Shapes._fields)
@@ -33,6 +35,7 @@ def sentence_shapes(features: Features, lengths: np.ndarray) -> np.ndarray:
     place = np.arange(len(lengths))
     is_subject = place == 0
     is_full = lengths > 8
+    size = np.log(features.sentence_bytes()) - 4
     words = features.words[0]
     subject = words[1 : min(lengths[0], SUBJECT_WORDS), None]
     echoes = np.add.reduceat((words == subject).any(0), features.word_starts, dtype=float)
@@ -48,5 +51,12 @@ def sentence_shapes(features: Features, lengths: np.ndarray) -> np.ndarray:
         is_long=lengths > 40,
         earliness_among_full_sentences=is_full / np.maximum(1, is_full.cumsum() - is_full[0]),
         echo_of_subject=np.minimum(1, echoes / lengths[0]) * ~is_subject,
+        size=2 * size,
+        unusual_size=size**2,
     )
     return np.array(shapes).T
+
+
+def lure_damping(features: Features) -> np.ndarray:
+    """What each sentence's summed weights are divided by, so that length alone does not win."""
+    return np.sqrt(features.sentence_bytes() + 10)

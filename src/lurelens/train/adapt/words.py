@@ -13,7 +13,7 @@ import numpy as np
 
 from lurelens.data.examples import Example
 from lurelens.data.labels import is_harmful
-from lurelens.model.phrases.features import BUCKETS, WORD_BUCKETS, extract, extract_mail
+from lurelens.model.phrases.features import BUCKETS, extract_mail
 from lurelens.model.phrases.model import LENGTH_FLOOR, LURE, PASSAGE, RARITY, WHOLE, PhraseModel
 from lurelens.train.weighting import lure_grades
 from lurelens.train.written import written_examples
@@ -77,7 +77,7 @@ class WordCorrector:
         self, model: PhraseModel, examples: Sequence[Example], rank: Callable[[Example], np.ndarray], leverage: float
     ) -> PhraseModel:
         """`rank` gives the shares of a mail's sentences, of whose logarithms the phrases decide `leverage`."""
-        rows = [row for example in examples if (row := _lure_row(example, rank, leverage))]
+        rows = [row for example in examples if (row := _lure_row(model, example, rank, leverage))]
         if not rows:
             return model
         weights = model.weights.astype(np.float32)
@@ -103,7 +103,9 @@ class WordCorrector:
         return correction
 
 
-def _lure_row(example: Example, rank: Callable[[Example], np.ndarray], leverage: float) -> Row | None:
+def _lure_row(
+    model: PhraseModel, example: Example, rank: Callable[[Example], np.ndarray], leverage: float
+) -> Row | None:
     """Asks that a marked sentence outrank the one that the model picks instead."""
     grades = lure_grades(example)
     if not any(grades.values()):
@@ -112,9 +114,9 @@ def _lure_row(example: Example, rank: Callable[[Example], np.ndarray], leverage:
     marked, picked = example.sentences.index(max(grades, key=grades.__getitem__)), int(shares.argmax())
     if grades[example.sentences[picked]]:
         return None
-    values = np.zeros(WORD_BUCKETS)
+    values = np.zeros(BUCKETS)
     for place, sign in ((marked, 1), (picked, -1)):
-        words = extract([example.sentences[place]]).words
-        np.add.at(values, words.ravel(), sign / np.cbrt(words.shape[1]))
+        found, value = model.lure_values(example.sentences[place])
+        np.add.at(values, found, sign * value)
     buckets = values.nonzero()[0]
     return Row(buckets, values[buckets], (math.log(shares[picked] / shares[marked]) + LURE_MARGIN) / leverage)

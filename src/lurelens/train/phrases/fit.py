@@ -12,7 +12,7 @@ from sklearn.svm import LinearSVC
 from lurelens.data.examples import Example
 from lurelens.model.phrases.features import BUCKETS, WORD_BUCKETS, extract, extract_mail
 from lurelens.model.phrases.model import LENGTH_FLOOR, Parameters, PhraseModel, category_buckets
-from lurelens.model.phrases.shapes import SHAPES, sentence_shapes
+from lurelens.model.phrases.shapes import SHAPES, lure_damping, sentence_shapes
 from lurelens.train.weighting import balance, labels_of, lure_grades
 from lurelens.train.written import SOURCE as WRITTEN
 from lurelens.train.written import written_banners
@@ -36,7 +36,7 @@ WORD_WEIGHT = 1.3  # against runs of characters, of which a mail has five times 
 MARGIN_C, LURE_C, CATEGORY_C = 2.0, 1.5, 30.0
 WITH_BANNER = 0.08
 BREVITY = 6.0
-LURE_DRIVE = 1.5
+LURE_DRIVE = 0.3
 WRITTEN_LURES = 0.3  # the written mail marks one lure each, so its other sentences are doubtful negatives
 
 
@@ -105,15 +105,16 @@ class Fitter:
         )
         category_table, category_scale = quantise(category_weights)
         parameters = Parameters(
-            list(scales),
-            whole_bias,
-            passage_bias,
-            lure_shape,
-            LURE_DRIVE,
-            categories,
-            category_scale,
-            category_bias,
-            BREVITY,
+            scales=list(scales),
+            whole_bias=whole_bias,
+            stretch_bias=passage_bias,
+            lure_shape=lure_shape,
+            lure_drive=LURE_DRIVE,
+            categories=categories,
+            category_scale=category_scale,
+            category_bias=category_bias,
+            brevity=BREVITY,
+            lure_reads_runs=True,
         )
         return PhraseModel(parameters, np.stack(columns, 1), category_table)
 
@@ -132,23 +133,19 @@ class Fitter:
             if not (sentences := dict(list(lure_grades(example).items())[:SENTENCES])):
                 continue
             features = extract(list(sentences))
-            for words in np.split(features.words, features.word_starts[1:], 1):
-                buckets, counts = np.unique(words, return_counts=True)
-                rows.append((buckets, counts / np.cbrt(words.shape[1])))
+            for found, damping in zip(features.by_sentence(), lure_damping(features), strict=True):
+                buckets, counts = np.unique(found, return_counts=True)
+                rows.append((buckets, counts / damping))
             shapes.append(sentence_shapes(features, features.sentence_lengths()))
             grades += sentences.values()
             trust += [WRITTEN_LURES if example.columns.get("source") == WRITTEN else 1.0] * len(sentences)
-        weights = np.zeros(BUCKETS)
         if len(set(map(bool, grades))) < 2:  # no lure labels: sentences rank by their own push alone
-            return weights, [0.0] * SHAPES
-        matrix = sparse.hstack(
-            (to_matrix(rows, WORD_BUCKETS), sparse.csr_array(np.concatenate(shapes) / 2)), format="csr"
-        )
+            return np.zeros(BUCKETS), [0.0] * SHAPES
+        matrix = sparse.hstack((to_matrix(rows), sparse.csr_array(np.concatenate(shapes) / 2)), format="csr")
         selector = LogisticRegression(C=LURE_C, solver="liblinear", dual=True, tol=0.1, random_state=self.seed)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             selector.fit(matrix, np.array(grades) > 0, sample_weight=np.maximum(1, grades) * trust)
-        weights[:WORD_BUCKETS] = selector.coef_[0, :WORD_BUCKETS]
-        return weights, (selector.coef_[0, WORD_BUCKETS:] / 2).tolist()
+        return selector.coef_[0, :BUCKETS], (selector.coef_[0, BUCKETS:] / 2).tolist()
 
 
 def _fit_categories(examples: Sequence[Example]) -> tuple[list[str], np.ndarray, list[float]]:

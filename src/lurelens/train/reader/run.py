@@ -47,6 +47,7 @@ class ReaderTrainer:
         saved = torch.load(checkpoint, weights_only=True)
         network = self._network(saved["vocabulary"])
         network.load_state_dict(saved["network"])
+        network.encoder.set_attn_implementation("eager")  # the fused kind exports with slow guards
         sample = pack([tokenise(Subwords(saved["pieces"]), ["Your parcel is here.", "Thank you.", "See you soon"])])
         graph = to_onnx(network.eval(), sample, {"ids": (1,), "members": (1, 2)})
         return {GRAPH_FILE: quantise(graph), PIECES_FILE: saved["pieces"].encode()}
