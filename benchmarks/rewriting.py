@@ -26,7 +26,7 @@ GATEWAYS = {
 # Model-written, and worded unlike those that the models train with.
 BANNERS = [
     "NOTICE: The sender of this email is outside Tarnwick Group. Please be careful with any links or attached files.",
-    "Trend Micro": lambda url: f"https://ctp.trendmicro.com/wis/clicktime/v1/query?url={quote(url, safe='')}",
+    "This came from the internet. Stop and think! IT will never ask for your login. Unsure? Ask the helpdesk.",
     "Heads up! We could not tell who sent this. Treat requests for money or passwords with suspicion.",
     "Some people who received this message don't often get email from this sender. Learn why this is important",
     "Externe E-Mail! Bitte prüfen Sie Links und Anlagen sorgfältig, bevor Sie diese öffnen.",

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-pytest.importorskip("tokenizers")
 from lurelens.data.examples import Example
 from lurelens.errors import LurelensError
 from lurelens.model.fewshot.linear import LinearModel
