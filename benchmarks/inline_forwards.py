@@ -36,7 +36,8 @@ def forward(raw, client="Outlook", language="en", is_html=True, note="", reporte
     original, read = message_from_bytes(raw, policy=policy.default), parse_message(raw)
     prefix, *labels, title = LANGUAGES[language]
     rows = _rows(client, labels, read)
-    page, text = _bodies(original, keeps_links)
+    shown = [_bodies(part, keeps_links) for part in _shown_parts(original)]
+    page, text = "<br>".join(page for page, _ in shown), "\n\n".join(text for _, text in shown)
     mail = EmailMessage()
     mail["From"], mail["To"] = reporter, "phishing@norvane.example"
     mail["Subject"], mail["Date"] = f"{prefix}: {read.subject}", "Mon, 04 Jan 2027 09:30:00 +0000"
@@ -70,15 +71,21 @@ def _rows(client, labels, message):
     return [rows[name] for name in order[client].split() if name != "reply-to" or rows[name][1]]
 
 
-def _bodies(original, keeps_links):
+def _shown_parts(part):
+    if part.get_content_type() == "multipart/mixed":
+        return [shown for child in part.iter_parts() for shown in _shown_parts(child)]
+    body = None if part.get_filename() else part.get_body(("html", "plain"))
+    return [] if body is None else [body]
+
+
+def _bodies(body, keeps_links):
     """As HTML and as plain text."""
-    body = original.get_body(("html", "plain"))
-    data = (body.get_payload(decode=True) or b"") if body else b""
+    data = body.get_payload(decode=True) or b""
     try:
-        content = data.decode((body and body.get_content_charset()) or "utf-8", "replace")
+        content = data.decode(body.get_content_charset() or "utf-8", "replace")
     except LookupError:
         content = data.decode(errors="replace")
-    if body is None or body.get_content_subtype() == "plain":
+    if body.get_content_subtype() == "plain":
         return html.escape(content).replace("\n", "<br>"), content
     tree = LexborHTMLParser(content)
     page = "".join(node.html for node in tree.css("head style")) + (tree.body.inner_html if tree.body else "")

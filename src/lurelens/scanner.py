@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _QUOTED, _WHOLE = "quoted", "whole"
 _NOTHING_REPORTED = Finding("nothing_reported", "no mail is attached or quoted, so this message itself was judged")
 _OUTER_IS_A_THREAT = Finding(
-    "attached_message", "this report is about the outer message, which only looks like a report"
+    "attached_message", "this report is about the outer message, which may only look like a report"
 )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lurelens.mail.envelope import QUOTED
-from lurelens.mail.forward_block import Block, find_blocks, has_label
+from lurelens.mail.forward_block import Block, find_attribution, find_blocks, has_label
 from lurelens.mail.forward_words import FORWARD_PREFIXES, REPLY_PREFIXES
 from lurelens.mail.message import Content, Link, Message
 from lurelens.mail.mime.addresses import split_address
@@ -21,10 +21,7 @@ _REPLY_SUBJECT = re.compile(rf"(?:\[[^\]]{{1,30}}\] ?)?(?:{REPLY_PREFIXES}) ?[:ï
 # What a link and a picture become in plain text.
 _TARGET = re.compile(r" ?<(?:https?://|mailto:|tel:)[^<>\s]*+>")
 _LABELLED_TARGET = re.compile(r"(?<![^\s(\[])((?:https?://|www\.)[^<>\s]{1,2000}+) ?<(https?://[^<>\s]++)>")
-_PICTURE = re.compile(
-    r"\[(?:cid:[^\[\]\s]*+|image: [^\[\]\n]{0,300}+|https?://[^\[\]\s]{1,500}?\.(?:png|jpe?g|gif|webp)(?:\?[^\[\]\s]*+)?)\]",
-    re.I,
-)
+_PICTURE = re.compile(r"\[(?:cid:[^\[\]\s]*+|https?://[^\[\]\s]{1,500}?\.(?:png|jpe?g|gif|webp))\]", re.I)
 
 
 class Forward(NamedTuple):
@@ -43,16 +40,21 @@ def body_of(message: Message) -> str:
 def split_forward(message: Message) -> Forward | None:
     """None when no mail is quoted. Attachments go with the quoted mail, but attached messages with neither."""
     lines = body_of(message).split("\n")
-    home = split_address(message.header("from")).host
-    if not (block := _original_block(lines, home)):
+    name, _, home = split_address(message.header("from"))
+    blocks = list(find_blocks(lines))
+    if prefix := _FORWARD_SUBJECT.match(message.subject):
+        line = find_attribution(lines[: blocks[0].start] if blocks else lines, message.subject[prefix.end() :].strip())
+        blocks = [line, *blocks] if line else blocks
+    if not blocks:
         return None
+    block = next((block for block in blocks if not _is_passed_on(block, home)), blocks[-1])
     above, below = lines[: block.start], lines[block.end :]
-    signature = _signature(below, home)
+    signature = _signature(below, name, home)
     note, body = "\n".join(above + signature), "\n".join(below[: len(below) - len(signature)])
-    notes_links = _links_of_note(message.content.links, "\n".join(lines[: block.end] + signature), body, home)
+    notes_links = _links_of_note(message.content.links, "\n".join(above), "\n".join(signature), body, home)
     # The media type tells the judge that this is a mail, and not text that somebody pasted.
     headers = {"content-type": ["text/plain"], QUOTED: [home], **{name: [text] for name, text in block.fields.items()}}
-    if block == next(find_blocks(lines)):
+    if block is blocks[0]:
         headers["message-id"] = _forwarded_id(message)
     subject = block.fields.get("subject", "")
     blank = replace(message, headers=headers, subject=subject, sender=block.fields["from"])
@@ -63,7 +65,7 @@ def split_forward(message: Message) -> Forward | None:
         return _with_text(replace(blank, where=view.where, disguises=view.disguises), *_as_sent(text, content))
 
     quoted = as_quoted(message, body)
-    quoted.views = [as_quoted(view, _quoted_part(view, set(above), home)) for view in message.views]
+    quoted.views = [as_quoted(view, _quoted_part(view, set(above))) for view in message.views]
     own = Content(links=[link for link in message.content.links if link in notes_links])
     return Forward(without_subjects(_with_text(replace(message, disguises=[]), note, own), [subject]), quoted)
 
@@ -78,14 +80,10 @@ def without_subjects(note: Message, subjects: list[str]) -> Message:
     return replace(bare, views=[without_subjects(view, subjects) for view in note.views])
 
 
-def _original_block(lines: list[str], home: str) -> Block | None:
-    """The first, unless that is a colleague's forward in its turn."""
-    block = None
-    for block in find_blocks(lines):
-        host = split_address(block.fields["from"]).host
-        if host not in (home, "") or not _FORWARD_SUBJECT.match(block.fields.get("subject", "")):
-            break
-    return block
+def _is_passed_on(block: Block, home: str) -> bool:
+    """Whether the quoted mail is a colleague's forward in its turn. Exchange gives no address for a colleague."""
+    is_colleagues = split_address(block.fields["from"]).host in (home, "")
+    return is_colleagues and _FORWARD_SUBJECT.match(block.fields.get("subject", "")) is not None
 
 
 def _forwarded_id(message: Message) -> list[str]:
@@ -94,51 +92,51 @@ def _forwarded_id(message: Message) -> list[str]:
     return next(filter(None, named), "")[-1000:].split()[-1:]
 
 
-def _signature(lines: list[str], home: str) -> list[str]:
+def _signature(lines: list[str], name: str, home: str) -> list[str]:
     """Gmail signs below the quoted mail."""
     last = lines[1:][-SIGNATURE_LINES:]
     signature = last[len(last) - last[::-1].index("--") - 1 :] if "--" in last else []
-    return signature if home and any(home in line.lower() for line in signature) else []
+    text = " ".join(signature).lower()
+    return signature if name and home and name.lower() in text and home in text else []
 
 
-def _links_of_note(links: list[Link], note: str, body: str, home: str) -> set[Link]:
+def _links_of_note(links: list[Link], above: str, below: str, body: str, home: str) -> set[Link]:
     """A link has no place in the text, so it is the note's only if nothing says that it is the quoted mail's."""
+    note, unspaced = f"{above}\n{below}", "".join(body.split())
+
+    def is_only_in_note(label: str) -> bool:
+        letters = "".join(label.split())
+        return label in note and letters not in unspaced and letters[::-1] not in unspaced  # a style may turn it round
+
     own = set(find_links(note)) - set(find_links(body))
-    own |= {
-        link
-        for link in {*links[:NOTE_LINKS], *links[-NOTE_LINKS:]}
-        if link.text and link.text in note and link.text not in body
-    }
-    leading = links[:NOTE_LINKS]
-    # The pictures of a signature stand among its other links, or lead to the writer's own site.
-    for place, link in enumerate(leading):
+    own |= {link for link in (*links[:NOTE_LINKS], *links[-NOTE_LINKS:]) if link.text and is_only_in_note(link.text)}
+    # The pictures of a signature stand before its other links, or lead to the writer's own site.
+    for place, link in enumerate(links[:NOTE_LINKS]):
         if link.text and link not in own:
             break
-        if (link.text and link in own) or f".{link.host}".endswith(f".{home}"):
-            own.update(leading[: place + 1])
+        if link.text and link.text in above:
+            own.update(links[:place])
+        elif f".{link.host}".endswith(f".{home}") and link.url not in body:
+            own.add(link)
     return own
 
 
-def _quoted_part(view: Message, note_lines: set[str], home: str) -> str:
+def _quoted_part(view: Message, note_lines: set[str]) -> str:
     """A view may have only those lines of the forward in which it differs."""
     lines = body_of(view).split("\n")
-    block = _original_block(lines, home)
-    rest = lines[block.end :] if block else [line for line in lines if not ("@" in line and has_label(line))]
-    return "\n".join(line for line in rest if line not in note_lines)
+    return "\n".join(line for line in lines if line not in note_lines and not ("@" in line and has_label(line)))
 
 
 def _as_sent(text: str, content: Content) -> tuple[str, Content]:
-    """Undo what turning HTML into plain text did to links and pictures."""
+    """Undo what turning HTML into plain text did to the words. Every link stays: the sender may have written it."""
     if "<" not in text and "[" not in text:
         return text, content
     labels = {link: label for label, url in _LABELLED_TARGET.findall(text) for link in find_links(url)}
-    pictures = _PICTURE.findall(text)
-    unpictured = _PICTURE.sub("", text)
-    clickable = set(find_links(_LABELLED_TARGET.sub(r"<\2>", unpictured).replace("<", " <")))
-    only_shown = set(find_links(" ".join((*pictures, *labels.values())))) - clickable
-    links = [link._replace(text=labels.get(link, link.text)) for link in content.links if link not in only_shown]
-    lines = (line.strip() for line in _TARGET.sub("", unpictured).split("\n"))
-    return "\n".join(filter(None, lines)), replace(content, links=links, images=content.images + len(pictures))
+    targets = [link._replace(text=labels[link]) for link in content.links if link in labels]
+    links = targets + [link for link in content.links if link not in labels]
+    text, pictures = _PICTURE.subn("", _TARGET.sub("", text))
+    lines = filter(None, map(str.strip, text.split("\n")))
+    return "\n".join(lines), replace(content, links=links, images=content.images + pictures)
 
 
 def _with_text(message: Message, body: str, content: Content) -> Message:

@@ -12,11 +12,13 @@ LONGEST_BLOCK = 40  # lines; a table has two for each field, and a list of recip
 LONGEST_LINE = 20_000
 
 _ANY_LABEL = "|".join(map(re.escape, sorted(FIELD_OF_LABEL, key=len, reverse=True)))
-_LABEL = re.compile(rf"\*?({_ANY_LABEL}) ?[:：]\*? ?")  # bold type becomes stars in plain text
-_JOINED_LABEL = re.compile(rf"(?:(?<= )|(?=[\u3040-\u9fff])){_LABEL.pattern}")
+_LABEL = re.compile(rf"\*?({_ANY_LABEL}) ?[:：]\*? ?", re.I)  # bold type becomes stars in plain text
+_JOINED_LABEL = re.compile(rf"(?:(?<= )|(?=[\u3040-\u9fff]))(?-i:(?![a-zà-ÿа-я])){_LABEL.pattern}", re.I)
 _RULE = re.compile(r"[-_—=]{2,}[^\n]{0,60}[-_—=]{2,}|[^\n.!?]{8,50}[:：]")  # or "Begin forwarded message:"
-_MAILTO_TWIN = re.compile(r" ?<mailto:[^<>]{0,400}>")
-_MAILTO = re.compile(r"\[mailto:([^\[\]]{0,400})\]")
+_MAILTO_TWIN = re.compile(r"(@[\w.-]{1,255}+) ?<mailto:[^<>]{0,400}>")
+_MAILTO = re.compile(r"[\[<]mailto:([^\[\]<>]{0,400})[\]>]")
+# Outlook for Mac has only a line such as: On 4/1/27, 09:15, "Name" <address> wrote:
+_ATTRIBUTION = re.compile(r"""(?=.*\d[:.]\d\d).*?(?:["«„“] ?([^"»”]*?) ?["»”] )?\(?<([^<>\s]+@[^<>\s]+)>.*:""")
 _PADDED_ADDRESS = re.compile(r"< ?([^<>\s]{1,400}) ?>")
 _ON_BEHALF = re.compile(rf"(.{{0,400}}>) (?:{ON_BEHALF_OF}) (.+)", re.I)
 
@@ -35,6 +37,13 @@ def find_blocks(lines: list[str]) -> Iterator[Block]:
         place = block.end if block else place + 1
 
 
+def find_attribution(lines: list[str], subject: str) -> Block | None:
+    for place, line in enumerate(lines[:SEARCHED_LINES]):
+        if len(line) < 300 and "@" in line and (match := _ATTRIBUTION.fullmatch(_as_header(line))):
+            return Block(place, place + 1, {"from": f"{match[1] or ''} <{match[2]}>".lstrip(), "subject": subject})
+    return None
+
+
 def has_label(line: str) -> bool:
     return _LABEL.match(line) is not None
 
@@ -44,8 +53,8 @@ def _block_at(lines: list[str], start: int) -> Block | None:
     place, last = start, min(len(lines), start + LONGEST_BLOCK)
     is_table = False
     while place < last and (label := _LABEL.match(lines[place])):
-        field, value = FIELD_OF_LABEL[label[1]], lines[place][label.end() : LONGEST_LINE]
-        if field in rows and field != "other":
+        field, value = _field_of(label), lines[place][label.end() : LONGEST_LINE]
+        if (field in rows and field != "other") or ("subject" in rows and _is_prose(field, value)):
             break
         is_table = is_table if rows else not value
         place += 1
@@ -61,6 +70,15 @@ def _block_at(lines: list[str], start: int) -> Block | None:
     for name in fields.keys() - {"subject", "date"}:
         fields[name] = _as_header(fields[name])
     return Block(start - bool(start and _RULE.fullmatch(lines[start - 1])), place, fields)
+
+
+def _field_of(label: re.Match[str]) -> str:
+    return FIELD_OF_LABEL.get(label[1].lower(), "other")
+
+
+def _is_prose(field: str, value: str) -> bool:
+    """A mail's first line may look like a field, and must not be dropped for it."""
+    return field in ("cc", "reply-to", "other") and value.count(" ") > 4 * (1 + value.count("@") + value.count(";"))
 
 
 def _goes_on(field: str, value: str, lines: list[str], place: int, is_table: bool) -> bool:
@@ -79,7 +97,7 @@ def _part_joined_lines(rows: dict[str, str]) -> dict[str, str]:
     for field, value in rows.items():
         start = 0
         for label in _JOINED_LABEL.finditer(value, WRAPPED_WIDE_LINE.start // 2):
-            if (following := FIELD_OF_LABEL[label[1]]) not in fields:
+            if (following := _field_of(label)) not in fields:
                 fields[field] = value[start : label.start()].rstrip()
                 field, start = following, label.end()
                 fields[field] = value[start:]
@@ -87,7 +105,7 @@ def _part_joined_lines(rows: dict[str, str]) -> dict[str, str]:
 
 
 def _as_header(value: str) -> str:
-    value = _PADDED_ADDRESS.sub(r"<\1>", _MAILTO.sub(r"<\1>", _MAILTO_TWIN.sub("", value)))
+    value = _PADDED_ADDRESS.sub(r"<\1>", _MAILTO.sub(r"<\1>", _MAILTO_TWIN.sub(r"\1", value)))
     if deputy := _ON_BEHALF.fullmatch(value):  # Outlook puts the Sender first, and then the From
         return deputy[2] if "@" in deputy[2] else f"{deputy[2]} <{deputy[1].rpartition('<')[2]}"
     return value
