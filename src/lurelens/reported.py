@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from lurelens.judge.verdict import SEVERITY
@@ -46,11 +47,27 @@ def read_submission(message: Message, profile: Profile) -> Submission | None:
     if quoted and attached and is_inside and _only_carries(quoted, attached, sender.host):
         quoted, note = None, message
     if is_inside:
+        # Mail that cannot be read gets a report of its own, and is not held against the colleague who sent it in.
+        unread = [one for one in note.content.unread if str(one) not in message.content.unread_messages]
+        note = replace(note, content=replace(note.content, unread=unread))
         note = without_subjects(note, [mail.subject for mail in attached])
     whole = message if forward and not is_inside else None
     return Submission(
         note, quoted, whole, message.content.unread_messages, reporter, is_inside and bool(profile.domains)
     )
+
+
+def drop_made_up_passes(message: Message, profile: Profile, may_be_inside: bool = True) -> None:
+    """In mail that a stranger attached, our own server's word that it passed is only the stranger's word."""
+    is_inside = may_be_inside and _is_from_inside(message, profile)
+    for mail in message.content.attached:
+        sender = read_sender(mail)
+        if (
+            not is_inside
+            and read_authentication(mail, sender.site.name if sender else "", profile.trust_auth).has_passed
+        ):
+            del mail.headers["authentication-results"]
+        drop_made_up_passes(mail, profile, is_inside)
 
 
 def _only_carries(quoted: Message, attached: list[Message], home: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from lurelens.errors import LurelensError
+from lurelens.judge.combiner import WORDS
 from lurelens.judge.judge import Judge
 from lurelens.judge.pictures import rule_with_pictures
 from lurelens.mail import limits
@@ -115,6 +116,10 @@ class Scanner:
             return f"cannot be parsed: {type(error).__name__}: {error}"
 
     def _messages(self, message: Message) -> "tuple[dict[str, Message], Submission | None]":
+        if message.content.attached and self._judge.profile.trust_auth:
+            from lurelens.reported import drop_made_up_passes
+
+            drop_made_up_passes(message, self._judge.profile)
         if self._reported:
             from lurelens.reported import read_submission  # its patterns are slow to compile
 
@@ -186,7 +191,8 @@ def _is_only_headers(report: Report) -> bool:
     has_content = report.text != report.subject or report.links or report.attachments
     codes = ("unread_content", "no_readable_body", "ask_")
     has_more = any(finding.code.startswith(codes) for finding in report.findings)
-    return not (has_content or has_more or report.verdict == "phishing")
+    has_alarming_subject = any(reason.code == WORDS and reason.weight > 1 for reason in report.reasons)
+    return not (has_content or has_more or (has_alarming_subject and report.flagged))
 
 
 def _badness(report: Report) -> tuple[int, float]:

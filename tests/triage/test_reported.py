@@ -212,6 +212,16 @@ def test_a_made_up_quoted_sender_clears_nothing_for_a_stranger(sender, headers):
     assert scanner.scan(raw).flagged and Scanner(profile=ALLOWING).scan(raw).flagged
 
 
+@pytest.mark.parametrize("is_reported", [True, False])
+def test_a_pass_in_attached_mail_is_believed_only_from_a_colleague(is_reported):
+    scanner = Scanner(reported=is_reported, trust_auth=["mx.norvane.example"])
+    passed = phishing(headers="Authentication-Results: mx.norvane.example; dmarc=pass\n")
+    assert "auth_pass" in codes(scanner.scan(report_of(passed)))
+    for raw in (report_of(passed, sender=STRANGER), report_of(report_of(passed), sender=STRANGER)):
+        report = scanner.scan(raw)
+        assert report.subject == "Mailbox suspended" and "auth_pass" not in codes(report)
+
+
 def test_without_the_option_a_quoted_sender_earns_nothing():
     report = Scanner(profile=ALLOWING).scan(report_of(note=quoting(SCAM)))
     assert report.flagged and report.reporter is None and report.envelope.from_address == "dana@norvane.example"

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from lurelens.mail.envelope import Envelope
 from lurelens.mail.mime.addresses import split_address
+from lurelens.mail.text.links import host_of
 from lurelens.report import Ask, Report
 from lurelens.signals.ask_kinds import ASKS
 from lurelens.signals.codes import Finding
@@ -76,6 +77,12 @@ def describe_indicator(indicator: "Indicator") -> str:
 
 def describe_exit(exit: Exit) -> str:
     return _STANDINGS[exit.standing] + ("; the lure leads here" if exit.is_lure else "")
+
+
+def buried_host(exit: Exit) -> str:
+    """A link's real host, where the link does not plainly start with it."""
+    host = host_of(exit.target)
+    return "" if exit.target.lower().partition("//")[2].partition("/")[0].partition("?")[0] == host else host
 
 
 def ordered_exits(report: Report) -> list[Exit]:

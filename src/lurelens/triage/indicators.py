@@ -132,7 +132,7 @@ def _is_footer(exit: Exit) -> bool:
 
 
 def _behind_redirect(url: str, ours: _Ours) -> Iterator[tuple[Kind, str]]:
-    for link in find_links(unquote(unquote(url[8:LONGEST_URL])))[:1]:
+    for link in find_links(unquote(unquote(url[8:LONGEST_URL].partition("/")[2])))[:1]:
         site = site_of(link.host)
         if site.standing == "unknown" and site.name not in ours.sites:
             yield from _whole_place(site, link.url)
