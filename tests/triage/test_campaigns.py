@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mailing import EXAMPLES, LURE, json_lines, lurelens, mail, mbox, multipart, part, prose
+from mailing import EXAMPLES, LURE, PHISH, json_lines, lurelens, mail, mbox, multipart, part, prose
 from triage_mail import EXIT, phishing, report_of
 
 from lurelens import Ask, Evidence, Exit, Report
@@ -99,6 +99,11 @@ def test_no_forged_sender_and_no_recipient_is_an_indicator(bundled, sender, head
 def test_the_reporters_site_is_never_one(reported):
     report = reported.scan(report_of(phishing("https://www.norvane.example/a", to="undisclosed-recipients:;")))
     assert not any("norvane" in value for _, value in found(report))
+
+
+def test_the_sender_of_a_doubtful_report_is_not_one(reported):
+    outer = reported.scan(report_of(mail(), note=f"{PHISH} {EXIT}", sender="sam@gmail.com"))
+    assert ("email", "sam@gmail.com") in found(outer) - found(replace(outer, verdict="suspicious"))
 
 
 @pytest.mark.parametrize(

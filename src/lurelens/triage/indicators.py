@@ -68,6 +68,8 @@ class _Ours:
         if report.reporter:
             self.addresses.add(report.reporter.address)
             hosts.add(report.reporter.address.rpartition("@")[2])
+        elif report.verdict != "phishing" and any(finding.code == "attached_message" for finding in report.findings):
+            self.addresses.add(self.sender)  # of a doubtful outer message, who may be an honest reporter
         self.sites = {site.name for site in map(site_of, hosts) if site.name and not site.has_free_mailboxes}
 
 
