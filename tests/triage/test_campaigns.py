@@ -168,10 +168,11 @@ def test_a_long_disclaimer_does_not_join_short_mails():
 
 def test_a_notice_is_apart_from_its_copies_which_still_find_each_other():
     real = made(story(1), "https://bank.example/", "benign", standing="own", sender="a@bank.example")
-    copies = [made(story(1), f"https://{name}.example/") for name in ("x", "y")]
+    copies = [made(story(1), f"https://{name}.example/", lure=story(1)[:20]) for name in ("x", "y")]
     missed = made(story(1), "https://x.example/2", "benign", sender="b@other.example")
     by_reply = made(story(1), "https://bank.example/", standing="known")
     assert grouped(real, *copies, missed, by_reply, real) == [(0, 5), (1, 2, 3, 4)]
+    assert not any(are_alike(signature(real), signature(copy)) for copy in (*copies, by_reply))
 
 
 def test_mail_with_no_words_is_not_all_alike():
