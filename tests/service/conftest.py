@@ -1,3 +1,5 @@
+from contextlib import ExitStack
+
 import pytest
 from dovecot import dovecot_server, mailbox  # noqa: F401
 from running_service import running_service
@@ -18,7 +20,7 @@ def httpx():
 
 @pytest.fixture(scope="session")
 def service(httpx):
-    with running_service("--max-megabytes", "2") as running:
+    with running_service("--max-megabytes", "2", "--max-upload-megabytes", "80") as running:
         yield running
 
 
@@ -49,13 +51,26 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """Records what it asks for in `requested`. A script error or a breach of the page's policy fails the test."""
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.requested, faults = [], []
+def new_page(browser):
+    """Opens a page in a browser of its own, which records what it asks for in `requested`.
+
+    A script error or a breach of the page's policy fails the test.
+    """
+    faults = []
+
+    def new_page(**options):
+        page = contexts.enter_context(browser.new_context(**options)).new_page()
+        page.requested = []
         page.on("request", lambda request: page.requested.append(request.url))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        yield page
+        return page
+
+    with ExitStack() as contexts:
+        yield new_page
     assert not faults
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

@@ -1,10 +1,9 @@
 import shutil
 import ssl
-import subprocess
 
 import pytest
 from running_service import running_service
-from service_mail import PHISHING, lurelens
+from service_mail import PHISHING, lurelens, make_certificate
 
 from lurelens import LurelensError
 
@@ -84,11 +83,8 @@ def test_a_port_in_use_is_a_clear_error(service, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs OpenSSL")
 def test_with_a_token_and_tls_only_health_is_open(httpx, tmp_path):
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test -keyout key"
-    names = "-out cert -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(f"{make} {names}".split(), cwd=tmp_path, check=True, capture_output=True)
     (tmp_path / "token").write_text(TOKEN + "\n")
-    options = [f"--token-file={tmp_path}/token", f"--tls-cert={tmp_path}/cert", f"--tls-key={tmp_path}/key"]
+    options = [f"--token-file={tmp_path}/token", *make_certificate(tmp_path, "IP:127.0.0.1")]
     trust = ssl.create_default_context(cafile=tmp_path / "cert")
     with running_service(*options) as service, httpx.Client(base_url=service.url, verify=trust, trust_env=False) as web:
         assert web.get("/healthz").status_code == 200

@@ -1,8 +1,7 @@
 """`lurelens serve`."""
 
 import os
-import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -38,34 +37,37 @@ def serve(
     tls_cert: Annotated[Path | None, Option(metavar="FILE", help="Serve HTTPS with this PEM certificate.")] = None,
     tls_key: Annotated[Path | None, Option(metavar="FILE", help="Its key, if that is in a file of its own.")] = None,
     max_megabytes: Annotated[int, Option(min=1, metavar="N", help="The largest request.")] = 50,
+    max_upload_megabytes: Annotated[
+        int, Option(min=1, metavar="N", help="The largest file that is dropped on the page.")
+    ] = 2000,
 ) -> None:
     """Serve the scan API and the review page."""
     with needs_extra("serve"):
         from lurelens.serve.access import Access
         from lurelens.serve.app import create_app
-        from lurelens.serve.feed import start_feed
+        from lurelens.serve.feed import Feed
+        from lurelens.serve.jobs import start_rescan
         from lurelens.serve.server import configure, listen
         from lurelens.serve.service import Service
-    from lurelens.scanner import Scanner
-    from lurelens.serve.store import Store
+    from lurelens.scanner import open_profile
+    from lurelens.serve.database import Database
+    from lurelens.serve.models import Options
     from lurelens.user_folders import FOLDERS
 
     if tls_key and not tls_cert:
         raise LurelensError("--tls-key needs --tls-cert")
     token = token_file.read_text("utf-8-sig", "replace").strip() if token_file else os.environ.get("LURELENS_TOKEN")
     access = Access(host, token if token_file else token or None, allow_host or ())
-    scanner = Scanner(model, top=top, reported=reported, trust_auth=trust_auth or (), profile=profile)
-    scanner.scan("From: a@a.example\n\n<p>The first mail loads the lists.</p> https://b.example")
+    scanning = Options(model, top, reported, open_profile(profile, trust_auth or ()))
     data = data or FOLDERS.user_data_path
-    service = Service(scanner, Store(data), max_megabytes * 1_000_000)
+    service = Service(Database(data), scanning, max_megabytes * 1_000_000, max_upload_megabytes * 1_000_000)
     server = configure(create_app(service, access), tls_cert, tls_key)
-    stop = threading.Event()
-    with listen(host, port) as listener, suppress(KeyboardInterrupt):
+    with listen(host, port) as listener, suppress(KeyboardInterrupt), ExitStack() as stopping:
         for url in imap or ():
-            start_feed(service, url, interval, stop)
+            stopping.callback(Feed(service, url, interval).set)
+        start_rescan(service)
         if access.is_public and not tls_cert:
             warn("mail and the token cross the network unencrypted: give --tls-cert, or put a TLS proxy in front")
         address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         tell(f"Lurelens is at {'https' if tls_cert else 'http'}://{address}/ and keeps its review queue in {data}")
         server.run([listener])
-    stop.set()

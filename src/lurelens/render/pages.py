@@ -26,6 +26,7 @@ def templates() -> jinja2.Environment:
         inert=inert,
         inert_lines=lambda text: "\n".join(map(inert, text.split("\n"))),
         defang=lambda url: printable(defang(url)),
+        printable=printable,
         shorten=shorten,
         thousands="{:,}".format,
     )

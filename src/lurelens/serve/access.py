@@ -76,9 +76,18 @@ def _is_cross_site(headers: Headers, host: str) -> bool:
 
 def _offered(headers: Headers) -> bytes:
     scheme, _, value = headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "basic":
-        return value.strip().encode() if scheme.lower() == "bearer" else b""
+    return value.strip().encode() if scheme.lower() == "bearer" else _login(headers)[1]
+
+
+def user_name(headers: Headers) -> str:
+    """The name that a browser logged in with, if any."""
+    return _login(headers)[0].decode(errors="replace")
+
+
+def _login(headers: Headers) -> tuple[bytes, bytes]:
+    scheme, _, value = headers.get("authorization", "").partition(" ")
     try:
-        return base64.b64decode(value).partition(b":")[2]
+        name, _, password = base64.b64decode(value if scheme.lower() == "basic" else "").partition(b":")
     except ValueError:
-        return b""
+        return b"", b""
+    return name, password

@@ -10,9 +10,10 @@ from starlette.requests import ClientDisconnect
 import lurelens
 from lurelens.errors import LurelensError
 from lurelens.progress import warn
-from lurelens.serve import review_api, review_page, scan_api
+from lurelens.serve import campaigns, review_api, review_page, scan_api, tasks_api
 from lurelens.serve.access import Access
 from lurelens.serve.gate import Gate
+from lurelens.serve.reviews import Conflict, Gone
 from lurelens.serve.service import Service
 
 
@@ -26,10 +27,12 @@ def create_app(service: Service, access: Access) -> FastAPI:
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for part in (scan_api, review_api, review_page):
+    for part in (scan_api, review_api, campaigns, tasks_api, review_page):
         part.add_routes(app, service)
-    app.add_middleware(Gate, access=access, metrics=service.metrics, max_bytes=service.max_bytes)
+    app.add_middleware(Gate, access, service.metrics, service.max_bytes, service.max_upload_bytes)
     app.exception_handler(RequestValidationError)(_invalid)
+    app.add_exception_handler(Gone, lambda _, error: JSONResponse({"detail": str(error)}, 404))
+    app.add_exception_handler(Conflict, lambda _, error: JSONResponse({"detail": str(error)}, 409))
     app.add_exception_handler(LurelensError, _unavailable)
     app.add_exception_handler(OSError, _unavailable)
     app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))

@@ -2,67 +2,84 @@
 
 import asyncio
 import time
+from typing import NamedTuple
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lurelens.render.pages import templates
 from lurelens.serve.access import Access
 from lurelens.serve.metrics import Metrics
 
 SILENCE_SECONDS = 30  # in the middle of a body
+UPLOADS = "/v1/uploads"  # the one route with a limit of its own
 
+_POLICY = b"default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+_OWN_FILES = b"script-src 'self'; style-src 'self'; connect-src 'self'"
+_INLINE_STYLE = b"style-src 'unsafe-inline'"  # for the page of a refusal, whose reader may not fetch a stylesheet
 _RESPONSE_HEADERS = [
-    (
-        b"content-security-policy",
-        b"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
-        b"base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-    ),
     (b"x-content-type-options", b"nosniff"),
     (b"cross-origin-resource-policy", b"same-origin"),
     (b"cache-control", b"no-store"),
 ]
 
 
+class _Limit(NamedTuple):
+    most_bytes: int
+    of: str
+
+    def check(self, size: int) -> None:
+        if size > self.most_bytes:
+            raise HTTPException(413, f"over the limit of {self.most_bytes:,} bytes in {self.of}")
+
+
+def _refusing(refusal: HTTPException, method: str, headers: Headers) -> Response:
+    """A page for a person, JSON for a program."""
+    if method == "GET" and "text/html" in headers.get("accept", ""):
+        page = templates().get_template("review/refused.html").render(refusal=refusal)
+        return HTMLResponse(page, refusal.status_code, refusal.headers)
+    return JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+
+
 class Gate:
-    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics, max_bytes: int) -> None:
+    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics, max_bytes: int, max_upload_bytes: int) -> None:
         self.app = app
         self.access = access
         self.metrics = metrics
-        self.max_bytes = max_bytes
+        self.limit = _Limit(max_bytes, "a request (--max-megabytes)")
+        self.upload_limit = _Limit(max_upload_bytes, "an upload (--max-upload-megabytes)")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         started = time.perf_counter()
-        status = 500
+        status, allowed = 500, _OWN_FILES
+        headers = Headers(scope=scope)
 
         async def send_with_headers(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], *_RESPONSE_HEADERS]
+                policy = (b"content-security-policy", _POLICY + allowed)
+                message["headers"] = [*message["headers"], policy, *_RESPONSE_HEADERS]
             await send(message)
 
         try:
-            headers = Headers(scope=scope)
             self.access.check(scope["method"], scope["path"], headers)
-            self._check_size(int(headers.get("content-length", 0)))
-            await self.app(scope, self._bounded(receive), send_with_headers)
+            limit = self.upload_limit if scope["path"] == UPLOADS else self.limit
+            limit.check(int(headers.get("content-length", 0)))
+            await self.app(scope, self._bounded(receive, limit), send_with_headers)
         except HTTPException as refusal:
-            response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
-            await response(scope, receive, send_with_headers)
+            allowed = _INLINE_STYLE
+            await _refusing(refusal, scope["method"], headers)(scope, receive, send_with_headers)
         finally:
             route = getattr(scope.get("route"), "path", "other")
             self.metrics.requests.labels(route, status).inc()
             self.metrics.seconds.labels(route).observe(time.perf_counter() - started)
 
-    def _check_size(self, size: int) -> None:
-        if size > self.max_bytes:
-            raise HTTPException(413, f"over the limit of {self.max_bytes:,} bytes in a request (--max-megabytes)")
-
-    def _bounded(self, receive: Receive) -> Receive:
+    def _bounded(self, receive: Receive, limit: _Limit) -> Receive:
         size = 0
         is_expecting = True
 
@@ -75,7 +92,7 @@ class Gate:
                 raise HTTPException(408, "the body stopped arriving", {"Connection": "close"}) from None
             size += len(message.get("body", b""))
             is_expecting = message.get("more_body", False)
-            self._check_size(size)
+            limit.check(size)
             return message
 
         return receive_bounded

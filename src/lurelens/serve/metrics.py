@@ -13,5 +13,6 @@ class Metrics:
         self.requests = Counter("lurelens_requests", "HTTP requests.", ["route", "status"], registry=registry)
         self.seconds = Histogram("lurelens_request_seconds", "Time to answer a request.", ["route"], registry=registry)
         self.feeds = Gauge("lurelens_imap_feeds_stopped", "IMAP feeds that an error has ended.", registry=registry)
+        self.failing_feeds = Gauge("lurelens_imap_feeds_failing", "IMAP feeds that are retrying.", registry=registry)
         for verdict in SEVERITY:
             self.messages.labels(verdict)

@@ -8,7 +8,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from lurelens.mail.sources.item import Item
 from lurelens.report import Report
 from lurelens.serve.service import Service
-from lurelens.serve.uploads import SMALL_BYTES, read_uploads, spooled_body, uploads
+from lurelens.serve.uploads import SMALL_BYTES, read_uploads, take_body, uploads
 
 Source = Annotated[str, Query(max_length=500, description="The report's `source`.")]
 Keep = Annotated[bool, Query(alias="store", description="Also put the mail in the review queue.")]
@@ -34,10 +34,11 @@ def add_routes(app: FastAPI, service: Service) -> None:
     @app.post("/v1/scan", response_model=Report, responses=TOO_LARGE, openapi_extra=MESSAGE_BODY)
     async def scan(request: Request, source: Source = "", keep: Keep = False) -> Response:
         """Judge the message in the body, whatever its Content-Type. Mail that cannot be read is a report too."""
-        async with spooled_body(request) as (body, size):
+        body, size = await take_body(request)
+        with body:
             report, id = await service.run(
                 "small" if size <= SMALL_BYTES and not keep else "large",
-                lambda: next(service.scan([Item(source, body.read())], keep)),
+                lambda: max(service.scan([Item(source, body.read())], keep), key=lambda mail: mail[0].badness),
             )
         headers = {"Location": f"/v1/mails/{id}"} if id else None
         return Response(report.to_json(), headers=headers, media_type="application/json")
@@ -56,7 +57,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
     @app.get("/healthz")
     async def health() -> dict[str, str]:
         """Answers once the model is loaded. It needs no token."""
-        return {"status": "ok", "model": service.scanner.model_name}
+        return {"status": "ok", "model": service.models.in_use.scanner.model_name}
 
     @app.get("/metrics", response_class=Response)
     async def metrics() -> Response:

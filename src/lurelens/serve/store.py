@@ -1,163 +1,258 @@
-"""The review database: mail, its report, and what the analyst said of it."""
+"""The stored mail: putting it in, replacing its reports, and taking it out."""
 
 import hashlib
-import os
+import re
+import secrets
 import sqlite3
-import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import count
+from typing import Any, NamedTuple
 
 import orjson
 
-from lurelens.errors import LurelensError
+from lurelens import triage
 from lurelens.judge.verdict import SEVERITY
 from lurelens.report import Report
+from lurelens.serve import grouping
+from lurelens.serve.database import AMONG, Database, fetch_rows, json_list
+from lurelens.serve.listing import ENTRY_COLUMNS, Entry, searchable
+from lurelens.serve.reviews import Analyst, record_action
 
-FILE_NAME = "review.sqlite3"
-RATINGS = {5: "Strongly Agree", 4: "Agree", 3: "Neutral", 2: "Disagree", 1: "Strongly Disagree"}
+Scanned = tuple[bytes, Sequence[Report]]  # a message, and a report for each mail in it
 
-# Step N takes a database from version N - 1 to N. SQLite's user_version holds the version.
-_STEPS = ("schema.sql",)
-_REVIEW_COLUMNS = ("label", "lure_start", "lure_end", "rating")
-_SHOWN = {"open": "label IS NULL", "reviewed": "label IS NOT NULL", "all": "1"}
-
-Label = Literal["phishing", "benign"]
-Shown = Literal["open", "reviewed", "all"]
+_OF_MESSAGE = "digest BETWEEN substr(?1, 1, 64) AND substr(?1, 1, 64) || ';'"  # ";" sorts just after ":"
 
 
-class StoreError(LurelensError):
-    """The database cannot be read or written."""
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """A line of the queue."""
-
+class Kept(NamedTuple):
     id: int
-    added: str
-    verdict: str
-    score: float | None
-    subject: str
-    sender: str
-    label: Label | None
-    lure_start: int | None
-    lure_end: int | None
-    rating: int | None
+    is_new: bool
 
 
-_ENTRY = ", ".join(Entry.__match_args__)
+class _Row(NamedTuple):
+    id: int
+    digest: str
+    scanned_with: str
+    parts: int
+    report: Report
 
 
 class Store:
-    """May be shared by threads. A method that changes something returns once the change is on disk."""
+    """`scanned_with` stands for all that a report depends on: one that was made with anything else is outdated."""
 
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / FILE_NAME
-        self._lock = threading.Lock()
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            os.close(os.open(self.path, os.O_CREAT | os.O_RDWR, 0o600))
-            self.path.chmod(0o600)  # a restored copy may be looser; SQLite gives its journal the same mode
-        except OSError as error:
-            raise StoreError(f"{self.path} cannot be opened ({error.strerror}): choose a folder with --data") from error
-        self._db = sqlite3.connect(self.path, check_same_thread=False)
-        with self._transaction() as db:
-            # No write-ahead log: it would keep copies of deleted mail.
-            db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA")
-            version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version > len(_STEPS):
-                raise StoreError(f"{self.path} has schema {version}, newer than this Lurelens reads: upgrade Lurelens")
-            for number, step in enumerate(_STEPS[version:], version + 1):
-                script = Path(__file__).with_name(step).read_text("utf-8")
-                db.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT")
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
-    def close(self) -> None:
-        with self._lock:
-            self._db.close()
+    def expect(self, scanned_with: str) -> None:
+        """From now on, reports are made with this. If it is new, every stored one is outdated."""
+        if self._database.setting("scanned with") != scanned_with:
+            with self._changing() as db:
+                grouping.start_afresh(db)
+                db.execute("UPDATE mails SET scanned_with = '' WHERE scanned_with = ?", (scanned_with,))
+                db.execute("REPLACE INTO settings VALUES ('scanned with', ?)", (scanned_with,))
 
-    def add(self, mails: Iterable[tuple[bytes, Report]]) -> list[int]:
-        """The id of each message. One that is there already keeps its id, its report and its review."""
-        with self._transaction() as db:
-            return [_insert(db, raw, report) for raw, report in mails]
+    def add(self, messages: Iterable[Scanned], scanned_with: str) -> list[list[Kept]]:
+        """A mail that is there already keeps its id, its source and its review, and gets the newer report."""
+        with self._changing() as db:
+            return [_keep(db, raw, reports, scanned_with, is_rescan=False) for raw, reports in messages]
 
-    def queue(self, shown: Shown = "all", search: str = "", limit: int = -1, offset: int = 0) -> list[Entry]:
-        """Worst first. Each word of `search` must occur in the mail, its source, links, attachments or findings."""
-        words = search.casefold().replace("[.]", ".").replace("[:]", ":").replace("hxxp", "http").split()
-        matches = f" AND (SELECT {' AND '.join(['instr(searchable, ?)'] * len(words))} FROM contents WHERE id = m.id)"
-        with self._transaction() as db:
-            rows = db.execute(
-                f"SELECT {_ENTRY} FROM mails m WHERE {_SHOWN[shown]}{matches if words else ''} "
-                "ORDER BY severity DESC, score DESC, id LIMIT ? OFFSET ?",
-                (*words, limit, offset),
-            )
-            return [Entry(*row) for row in rows]
+    def replace_reports(self, messages: Iterable[Scanned], scanned_with: str) -> None:
+        """As `add`, but mail that was deleted stays deleted."""
+        with self._changing() as db:
+            for raw, reports in messages:
+                _keep(db, raw, reports, scanned_with, is_rescan=True)
+
+    def outdated(self, scanned_with: str) -> list[int]:
+        """Open mail first, the worst leading. What could not be fetched has no bytes to scan."""
+        rest = (
+            "FROM mails WHERE scanned_with != ? AND (SELECT length(raw) FROM contents WHERE id = mails.id) "
+            "ORDER BY label IS NOT NULL, severity DESC, score DESC"
+        )
+        with self._database.transaction() as db:
+            return [id for (id,) in fetch_rows(db, "id", rest, (scanned_with,))]
 
     def get(self, id: int) -> tuple[Entry, Report] | None:
-        with self._transaction() as db:
-            row = db.execute(f"SELECT {_ENTRY}, report FROM mails JOIN contents USING (id) WHERE id = ?", (id,))
-            found = row.fetchone()
-        return found and (Entry(*found[:-1]), Report.from_dict(orjson.loads(found[-1])))
+        with self._database.transaction() as db:
+            query = f"SELECT {ENTRY_COLUMNS}, report FROM mails JOIN contents USING (id) WHERE id = ?"
+            found = db.execute(query, (id,)).fetchone()
+        return found and (Entry(*found[:-1]), _report(found[-1]))
+
+    def reports(self, ids: Sequence[int]) -> Iterator[tuple[int, Report]]:
+        for start in range(0, len(ids), 100):
+            with self._database.transaction() as db:
+                rest = f"FROM contents WHERE id {AMONG}"
+                rows = fetch_rows(db, "id, CAST(report AS TEXT)", rest, (json_list(ids[start : start + 100]),))
+            yield from ((id, _report(report)) for id, report in rows)
 
     def raw(self, id: int) -> bytes | None:
-        with self._transaction() as db:
-            row = db.execute("SELECT raw FROM contents WHERE id = ?", (id,)).fetchone()
-        return row and row[0]
+        """The message as it came, with the report around the mail if there was one."""
+        with self._database.transaction() as db:
+            row = db.execute("SELECT digest FROM mails WHERE id = ?", (id,)).fetchone()
+            holder = f"SELECT min(id) FROM mails WHERE {_OF_MESSAGE}"
+            return row and db.execute(f"SELECT raw FROM contents WHERE id = ({holder})", row).fetchone()[0]
 
-    def review(self, id: int, **changes: Any) -> None:
-        """Set some of the analyst's columns; None takes one back."""
-        with self._transaction() as db:
-            for column in _REVIEW_COLUMNS:
-                if column in changes:
-                    db.execute(f"UPDATE mails SET {column} = ? WHERE id = ?", (changes[column], id))
-
-    def delete(self, id: int) -> bool:
-        with self._transaction() as db:
-            return db.execute("DELETE FROM mails WHERE id = ?", (id,)).rowcount > 0
-
-    def counts(self) -> dict[Shown, int]:
-        with self._transaction() as db:
-            total, reviewed = db.execute("SELECT count(*), count(label) FROM mails").fetchone()
-        return {"open": total - reviewed, "reviewed": reviewed, "all": total}
-
-    def ratings(self) -> dict[str, int]:
-        with self._transaction() as db:
-            counts = dict(db.execute("SELECT rating, count(*) FROM mails GROUP BY rating"))
-        return {name: counts.get(rating, 0) for rating, name in RATINGS.items()}
+    def delete(self, id: int, by: Analyst) -> bool:
+        """All that is left is who deleted which number, and when."""
+        with self._changing() as db:
+            row = db.execute("SELECT digest, campaign FROM mails WHERE id = ?", (id,)).fetchone()
+            if not row:
+                return False
+            digest, campaign = row
+            holder, *others = (
+                id for (id,) in db.execute(f"SELECT id FROM mails WHERE {_OF_MESSAGE} ORDER BY id", (digest,))
+            )
+            if holder == id and others:
+                db.execute(
+                    "UPDATE contents SET raw = (SELECT raw FROM contents WHERE id = ?) WHERE id = ?", (id, others[0])
+                )
+            db.execute("DELETE FROM mails WHERE id = ?", (id,))
+            db.execute("DELETE FROM changes WHERE mail = ?", (id,))
+            action = record_action(db, "deletion", by)
+            db.execute("INSERT INTO changes (action, mail, field) VALUES (?, ?, 'deleted')", (action, id))
+            grouping.drop_if_empty(db, campaign)
+            return True
 
     @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with self._lock, self._db:
-                yield self._db
-        except sqlite3.Error as error:
-            raise StoreError(f"{self.path}: {error}") from error
+    def _changing(self) -> Iterator[sqlite3.Connection]:
+        with self._database.transaction(writing=True) as db:
+            yield db
+            # What is remembered of searches and campaigns lapses with this.
+            db.execute("REPLACE INTO settings VALUES ('contents', ?)", (secrets.token_hex(8),))
 
 
-def _insert(db: sqlite3.Connection, raw: bytes, report: Report) -> int:
-    digest = hashlib.sha256(raw or report.to_json()).hexdigest()  # what could not be fetched has only its error
-    if known := db.execute("SELECT id FROM mails WHERE digest = ?", (digest,)).fetchone():
-        return known[0]
+def _report(stored: bytes | str) -> Report:
+    return Report.from_dict(orjson.loads(stored))
+
+
+def _keep(
+    db: sqlite3.Connection, raw: bytes, reports: Sequence[Report], scanned_with: str, is_rescan: bool
+) -> list[Kept]:
+    # What could not be fetched has only its place and its error.
+    digest = _digest(db, raw or orjson.dumps([reports[0].source, reports[0].error]))
+    query = f"SELECT id, digest, scanned_with, parts, report FROM mails JOIN contents USING (id) WHERE {_OF_MESSAGE}"
+    rows = [_Row(*row[:-1], _report(row[-1])) for row in db.execute(query, (digest,))]  # type: ignore[call-arg]
+    taken = {row.digest for row in rows}
+    digests = (name for n in count(1) if (name := f"{digest}:{n}" if n > 1 else digest) not in taken)
+    may_insert = not is_rescan or bool(rows and len(reports) > rows[0].parts)
+    is_expected = db.execute("SELECT value FROM settings WHERE name = 'scanned with'").fetchone() == (scanned_with,)
+
+    def campaign_of(report: Report) -> int:
+        return grouping.join(db, triage.signature(report) if is_expected else b"")
+
+    kept: list[Kept] = []
+    for report, row in zip(reports, _pair(reports, rows), strict=True):
+        if row and row.scanned_with != scanned_with:
+            _replace(db, row, report, campaign_of(report))
+        if row:
+            kept.append(Kept(row.id, False))
+        elif may_insert:
+            kept.append(
+                Kept(_insert(db, next(digests), b"" if rows or kept else raw, report, campaign_of(report)), True)
+            )
+    db.execute(
+        f"UPDATE mails SET scanned_with = ?2, parts = max(parts, ?3) WHERE {_OF_MESSAGE}",
+        (digest, scanned_with, len(reports)),
+    )
+    return kept
+
+
+def _digest(db: sqlite3.Connection, raw: bytes) -> str:
+    """Its own, or that of a stored copy with other line ends after its last line, as an mbox leaves them."""
+    body = raw.rstrip(b"\r\n")
+    start, digests = hashlib.sha256(body), []
+    for ending in (raw[len(body) :], b"", b"\n", b"\n\n", b"\r\n", b"\r\n\n", b"\r\n\r", b"\r\n\r\n"):
+        (whole := start.copy()).update(ending)
+        digests.append(whole.hexdigest())
+    stored = (
+        digest for digest in digests if db.execute(f"SELECT 1 FROM mails WHERE {_OF_MESSAGE}", (digest,)).fetchone()
+    )
+    return next(stored, digests[0])
+
+
+def _pair(reports: Sequence[Report], rows: Sequence[_Row]) -> list[_Row | None]:
+    """For each report, the row that is about the same mail, so that a review stays with the mail that it was of."""
+    likenesses: tuple[Callable[[Report], Any], ...] = (
+        lambda report: (report.text, report.reporter and report.reporter.place),
+        lambda report: report.text,
+        lambda report: (report.subject, report.sender),
+        lambda report: report.reporter and report.reporter.place,
+        lambda report: None,  # a row from when the message gave one report was of its worst mail
+    )
+    paired: list[_Row | None] = [None] * len(reports)
+    left = {row.id: row for row in rows}
+    for likeness in likenesses:
+        for place in sorted(range(len(reports)), key=lambda place: reports[place].badness, reverse=True):
+            alike = (id for id, row in left.items() if likeness(row.report) == likeness(reports[place]))
+            if not paired[place] and (id := next(alike, None)):
+                paired[place] = left.pop(id)
+    return paired
+
+
+def _columns(report: Report, campaign: int) -> dict[str, Any]:
+    date = (report.envelope and report.envelope.date) or (report.reporter and report.reporter.date)
+    return {
+        "verdict": report.verdict,
+        "severity": SEVERITY[report.verdict],
+        "score": report.score,
+        "subject": (report.subject or report.text or report.source)[:200],
+        "sender": _short_sender(report),
+        "date": date.replace("+00:00", "Z") if date else "9",  # "9" is later than any `added`
+        "campaign": campaign,
+    }
+
+
+def _short_sender(report: Report) -> str:
+    """A long name is cut, never the address after it."""
+    name, bracket, address = report.sender.rpartition("<")
+    address = (bracket + address)[-200:]
+    return name + address if len(name + address) <= 200 else f"{name[: max(198 - len(address), 0)]}… {address}"
+
+
+def _insert(db: sqlite3.Connection, digest: str, raw: bytes, report: Report, campaign: int) -> int:
     id = db.execute(
-        "INSERT INTO mails (digest, verdict, severity, score, subject, sender) VALUES (?, ?, ?, ?, ?, ?)",
-        (
-            digest,
-            report.verdict,
-            SEVERITY[report.verdict],
-            report.score,
-            (report.subject or report.text or report.source)[:200],
-            report.sender[:200],
-        ),
+        "INSERT INTO mails (digest, added, verdict, severity, score, subject, sender, date, campaign) "
+        "VALUES (:digest, :added, :verdict, :severity, :score, :subject, :sender, min(:date, :added), :campaign)",
+        {"digest": digest, "added": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", **_columns(report, campaign)},
     ).lastrowid
-    searchable = (
-        *(report.verdict, report.category or "", report.source, report.sender, report.text, *report.links),
-        *(finding.code for finding in report.findings),
-        *(f"{attachment.name} {attachment.sha256}" for attachment in report.attachments),
+    db.execute("INSERT INTO contents VALUES (?, ?, ?, ?)", (id, searchable(report), report.to_json(), raw))
+    return id or 0
+
+
+def _replace(db: sqlite3.Connection, row: _Row, report: Report, campaign: int) -> None:
+    report = replace(report, source=row.report.source)
+    old_campaign, old_start = db.execute("SELECT campaign, lure_start FROM mails WHERE id = ?", (row.id,)).fetchone()
+    lure = db.execute(
+        "SELECT value FROM standing WHERE mail = ? AND field = 'lure' ORDER BY id DESC LIMIT 1", (row.id,)
+    ).fetchone()
+    start, end = _find_again(lure[0], report.text, old_start or 0) if lure and lure[0] else (None, None)
+    db.execute(
+        "UPDATE mails SET verdict = :verdict, severity = :severity, score = :score, subject = :subject, "
+        "sender = :sender, date = min(:date, added), campaign = :campaign, lure_start = :start, lure_end = :end, "
+        "scan = scan + :is_other_text WHERE id = :id",
+        {
+            "id": row.id,
+            "start": start,
+            "end": end,
+            "is_other_text": _answered(report) != _answered(row.report),
+            **_columns(report, campaign),
+        },
     )
     db.execute(
-        "INSERT INTO contents VALUES (?, ?, ?, ?)", (id, "\n".join(searchable).casefold(), report.to_json(), raw)
+        "UPDATE contents SET searchable = ?, report = ? WHERE id = ?", (searchable(report), report.to_json(), row.id)
     )
-    assert id is not None
-    return id
+    grouping.forward_if_empty(db, old_campaign, campaign)
+
+
+def _answered(report: Report) -> tuple[str, str]:
+    """What a marked lure and a rating refer to."""
+    return report.text, report.evidence[0].text if report.evidence else ""
+
+
+def _find_again(lure: str, text: str, near: int) -> tuple[int, int] | tuple[None, None]:
+    """Its place in a text that was read anew. If it has none, its words stay in the history and the export."""
+    if text.startswith(lure, near):
+        return near, near + len(lure)
+    places = re.finditer(r"\s*".join(map(re.escape, lure.split())), text) if lure.strip() else ()
+    return min((place.span() for place in places), key=lambda span: abs(span[0] - near), default=(None, None))

@@ -1,4 +1,4 @@
--- Version 1. A later version adds a step to store.py and leaves this one as it is.
+-- A later version adds a file beside this one, and leaves this one as it is.
 CREATE TABLE mails (
     id INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used again, so a stale page cannot correct the wrong mail
     digest TEXT NOT NULL UNIQUE,

@@ -1,0 +1,104 @@
+"""The model in use, and those that were adapted on the page, which live beside the review database."""
+
+import hashlib
+import re
+import shutil
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import lurelens
+from lurelens import triage
+from lurelens.data.examples import Example
+from lurelens.errors import ModelError
+from lurelens.mail.files.sandbox import READERS
+from lurelens.model.folder import SETTINGS_FILE, open_folder
+from lurelens.progress import warn
+from lurelens.report import Report
+from lurelens.scanner import Scanner
+from lurelens.serve.database import Database
+from lurelens.signals.findings import NO_PROFILE
+from lurelens.signals.profile import Profile
+
+ORIGINAL = "original"  # the model that the service was started with
+
+_ADAPTED = re.compile(r"adapted-(\d+)")
+_ACCOUNT_FILE = "changes.txt"
+
+
+class Options(NamedTuple):
+    model: Path | None = None
+    top: int = 3
+    reported: bool = False
+    profile: Profile = NO_PROFILE
+
+
+class InUse(NamedTuple):
+    name: str
+    scanner: Scanner
+    thresholds: dict[str, float]
+    digest: str  # of all that a report depends on
+
+
+class Models:
+    def __init__(self, database: Database, options: Options) -> None:
+        self._database = database
+        self._options = options
+        self._folder = database.path.with_name("models")
+        self.original = open_folder(options.model)
+        # The choice holds for this original: starting with another --model, or a new bundled one, uses that.
+        self._choice = f"model in place of {self.original.model_name}"
+        name = database.setting(self._choice) or ORIGINAL
+        try:
+            self.in_use = self.load(name)
+        except ModelError as error:
+            if name == ORIGINAL:
+                raise
+            warn(f"{error}; using {self.original.model_name}")
+            self.in_use = self.load(ORIGINAL)
+
+    def names(self) -> list[str]:
+        """The original, then the adapted ones, oldest first."""
+        found = (_ADAPTED.fullmatch(path.parent.name) for path in self._folder.glob(f"*/{SETTINGS_FILE}"))
+        return [ORIGINAL, *(name[0] for name in sorted(filter(None, found), key=lambda name: int(name[1])))]
+
+    def account(self, name: str) -> str:
+        """What adapting changed."""
+        path = self._folder / name / _ACCOUNT_FILE
+        return path.read_text("utf-8") if path.exists() else ""
+
+    def thresholds_of(self, report: Report) -> dict[str, float] | None:
+        """None for a report from another model."""
+        return self.in_use.thresholds if report.model == self.in_use.scanner.model_name else None
+
+    def use(self, model: InUse) -> None:
+        self._database.set(self._choice, model.name)
+        self.in_use = model
+
+    def adapt(self, examples: Sequence[Example]) -> str:
+        """Always from the original, so that a verdict that was taken back is unlearnt."""
+        from lurelens.train.adapt.run import adapt
+
+        number = int(self._database.setting("models adapted") or 0) + 1
+        while (out := self._folder / f"adapted-{number}").exists():
+            number += 1
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        account = adapt(examples, self.original, out)
+        heading = f"{self.original.model_name}, adapted to {len(examples):,} reviewed mail{'s' * (len(examples) > 1)}."
+        (out / _ACCOUNT_FILE).write_text(f"{heading}\n\n{account}", "utf-8")
+        self._database.set("models adapted", str(number))
+        return out.name
+
+    def remove(self, name: str) -> None:
+        shutil.rmtree(self._folder / name)
+
+    def load(self, name: str) -> InUse:
+        _, top, reported, profile = self._options
+        folder = self.original if name == ORIGINAL else open_folder(self._folder / name)
+        scanner = Scanner(folder.path, top=top, reported=reported, profile=profile)
+        scanner.scan("From: a@a.example\n\n<p>The first mail loads the lists.</p> https://b.example")
+        libraries = sorted({name for reader in READERS.values() for name in reader.libraries if find_spec(name)})
+        depends_on = (lurelens.__version__, triage.SIGNATURE_VERSION, scanner.model_name, top, reported, profile)
+        digest = hashlib.sha256(repr((depends_on, libraries)).encode()).hexdigest()[:16]
+        return InUse(name, scanner, folder.settings.thresholds | profile.thresholds, digest)
