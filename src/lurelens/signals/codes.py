@@ -57,8 +57,14 @@ BY_TOPIC = {
     "Sender": (
         Code("sender_invalid", 2.0, NO_CREDIT, "The From address has no registrable domain"),
         Code("sender_malformed", 2.5, NO_CREDIT, "From holds several senders, or loose words before the address"),
+        Code(
+            "sender_without_site",
+            0.75,
+            NONE,
+            "The sender has no standing and the mail no link. Honest notices with alarming words mostly have one",
+        ),
         Code("sender_random", 1.0, NONE, "The address looks machine-made"),
-        Code("sender_free_mail", 0.5, NO_CREDIT, "The mailbox is at a free provider"),
+        Code("sender_free_mail", 1.0, NO_CREDIT, "The mailbox is at a free provider"),
         Code(
             "brand_mismatch",
             3.5,
@@ -84,7 +90,7 @@ BY_TOPIC = {
         Code("name_unrelated", 0.5, NONE, "The display name has nothing to do with a domain of no standing"),
         Code("sender_unrelated", 1.0, NONE, "Neither the name nor any link has to do with the domain"),
         Code("reply_to_elsewhere", 1.0, NONE, "Replies go to another domain"),
-        Code("reply_to_free_mail", 2.5, NO_CREDIT, "Replies go to another, free mailbox"),
+        Code("reply_to_free_mail", 2.0, NO_CREDIT, "Replies go to another, free mailbox"),
         Code("free_mail_in_text", 1.0, NO_CREDIT, "The text gives another, free mailbox to write to"),
         Code("recipient_in_subject", 1.5, NONE, "The subject calls the recipient by their address"),
         Code("recipients_hidden", 1.0, NONE, 'To is "undisclosed recipients"'),
@@ -156,7 +162,7 @@ BY_TOPIC = {
         Code("random_domain", 1.0, NONE, "Such a domain has a name that looks machine-made"),
         Code(
             "links_leave_sender",
-            1.5,
+            1.25,
             NONE,
             "No link goes to the sender's site, and one goes to a site that may be anyone's",
         ),
@@ -221,7 +227,7 @@ BY_TOPIC = {
             "The mail points at a file that is locked, damaged, past a limit or of unknown kind, and its sender has "
             "no standing",
         ),
-        Code("hidden_text", 0.5, NONE, "Over 300 characters are hidden, more than a preview line"),
+        Code("hidden_text", 0.75, NONE, "Over 300 characters are hidden, more than a preview line"),
         Code(
             "disguised_text",
             2.0,

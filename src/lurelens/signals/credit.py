@@ -25,7 +25,7 @@ def credit_findings(
         whose = "our own" if profile.is_ours(site.host) else "a partner's"
         yield Finding("sender_trusted", f"from {site.name}, {whose}, and authenticated")
     is_familiar = is_believed and profile.is_ours_or_a_partners(site.host)
-    if not (sender.has_standing or is_familiar) or any(map(_may_be_a_strangers, exits)):
+    if not (sender.has_standing or is_familiar) or any(_may_be_a_strangers(exit, profile) for exit in exits):
         return
     who = f"from {site.name}, {'widely known' if sender.has_standing else 'known to the profile'}"
     standings = {exit.standing for exit in exits if exit.kind in CLICKED}
@@ -40,7 +40,11 @@ def credit_findings(
         yield Finding("brand_agrees", f"{site.name} is a listed brand's own")
 
 
-def _may_be_a_strangers(exit: Exit) -> bool:
+def _may_be_a_strangers(exit: Exit, profile: Profile) -> bool:
     if exit.kind in CLICKED:
         return exit.standing in STRANGERS
-    return exit.kind == "reply" and exit.standing == "unknown"
+    return (
+        exit.kind == "reply"
+        and exit.standing != "own"
+        and not profile.is_ours_or_a_partners(exit.target.rpartition("@")[2])
+    )

@@ -70,7 +70,9 @@ def standing_of(site: Site, sender: Sender | None, profile: Profile) -> Standing
         return "open"
     if site.kind == "shortener":
         return "shortener"
-    return "own" if is_own else "known" if site.is_known else "unknown"
+    if is_own or site.is_known:
+        return "own" if is_own else "known"
+    return "neutral" if site.standing == "listed" else "unknown"  # a brand's click counter, or a host that it rents out
 
 
 def find_exits(

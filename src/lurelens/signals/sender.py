@@ -36,8 +36,7 @@ class Sender(NamedTuple):
 
     @property
     def is_free_mail(self) -> bool:
-        is_the_provider = self.mailbox in _PROVIDERS_MAILBOXES and self.site.standing != "unknown"
-        return self.site.has_free_mailboxes and not is_the_provider
+        return self.site.has_free_mailboxes and self.mailbox not in _PROVIDERS_MAILBOXES
 
     @property
     def has_standing(self) -> bool:
@@ -86,6 +85,8 @@ def sender_findings(message: Message, sender: Sender) -> Iterator[Finding]:
         yield Finding("sender_malformed", "the From line holds several senders, or loose words where one should be")
     if sender.is_free_mail:
         yield Finding("sender_free_mail", f"from a free mailbox at {site.name}, which anyone can have")
+    elif site.name and not sender.has_standing and not message.content.links:
+        yield Finding("sender_without_site", f"{site.name} is not known, and the mail has no link by which to judge it")
     if not sender.has_standing and (_MACHINE_MADE.search(sender.mailbox) or _MACHINE_MADE.search(site.host)):
         yield Finding("sender_random", f"the address {sender.address} looks machine-made")
     if false_name := _false_name(message, sender):
@@ -110,7 +111,8 @@ def _false_name(message: Message, sender: Sender) -> Finding | None:
     speaks_for_user = sender.site.carries_user_text and sender.has_standing
     name = _ON_BEHALF.split(sender.name)[0] if sender.has_standing else sender.name
     brand = well_known().claimed_by(name)
-    if brand and _is_impostor(brand, sender) and not _is_the_brands_report(message, brand):
+    names_itself = sender.has_standing and name_fits(name, label_of(sender.site.name))  # as in a joint offer
+    if brand and _is_impostor(brand, sender) and not (names_itself or _is_the_brands_report(message, brand)):
         return Finding("brand_mismatch", f"the name says {brand.name}, but the mail is from {origin}")
     shown = _DOMAIN_IN_NAME.search(name.lower()) if not speaks_for_user else None
     shown_site = site_of((shown[1] or shown[2]) if shown else "")

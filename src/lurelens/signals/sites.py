@@ -14,7 +14,7 @@ Kind = Literal["", "ip address", "gateway", "bulk mailer", "messenger", "shorten
 # Sold for next to nothing, and mostly to people who need a new domain every week.
 CHEAP_SUFFIXES = frozenset(
     "xyz top icu click site online cfd sbs bond buzz cyou rest monster quest beauty hair skin lol fun space website "
-    "vip win loan best cam tk ml ga cf gq su pw autos boats mom pics shop work ink cc live garden".split()
+    "vip win loan best cam tk ml ga cf gq su pw autos boats mom pics shop work ink cc live garden cv bar".split()
 )
 _GOVERNMENT = re.compile(r"\.(?:gov|mil|(?:gov|gob|gouv|go|gc)\.[a-z]{2})$")
 _GATEWAY_TO_IPFS = re.compile(r"(?:^|[.-])ipfs[.-]")
@@ -36,7 +36,7 @@ class Site(NamedTuple):
         """Whether a link there leads to the site's own pages. Any other host of a visited site may be rented out."""
         if self.kind or self.standing == "unknown":
             return False
-        return self.standing == "listed" or self.host.removeprefix("www.") == self.name or lists.is_visited(self.host)
+        return self.host.removeprefix("www.") == self.name or lists.is_visited(self.host)
 
     def has_same_owner(self, other: "Site") -> bool:
         return bool(self.name) and (self.name == other.name or not self.owners.isdisjoint(other.owners))

@@ -13,15 +13,15 @@ from lurelens.signals.codes import CODES, Rule
 
 PRIORS = np.array([code.prior for code in CODES.values()])
 # Public honest mail with its headers is narrow, so a weight stays within these multiples of its prior.
-LEAST, MOST = 0.4, 2.0
+LEAST, MOST = 0.5, 1.5
 PRIOR_STRENGTH = 1.5  # in mails
 WORDS_LIMIT = 6.0
 
 # The shares of each kind of held-out honest mail that may be flagged, and called phishing. The strictest decides.
 RATES = {
-    "validation": (0.03, 0.005),
-    "validation, organisations": (0.035, 0.005),
-    "template": (0.015, 0.004),
+    "validation": (0.03, 0.007),
+    "validation, organisations": (0.035, 0.015),
+    "template": (0.015, 0.007),
     "other": (0.075, 0.015),
 }
 TEXT_ONLY_RATES = (0.1, 0.025)
@@ -39,7 +39,7 @@ class HeldOut:
     text: np.ndarray  # the text model's score
     reader: np.ndarray | None
     codes: Sequence[set[str]]
-    has_real_sender: np.ndarray  # an invented one agrees with its links by construction
+    has_real_sender: np.ndarray  # or is a template, which stands for a small firm
     is_text_only: np.ndarray
 
 

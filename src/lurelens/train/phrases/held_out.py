@@ -80,6 +80,6 @@ def describe(examples: Sequence[Example], text: np.ndarray, reader: np.ndarray |
         text=text,
         reader=reader,
         codes=[{finding.code for finding in found.findings} if found else set() for found in facts],
-        has_real_sender=np.isin(origins, ("real", "")) & [bool(found and found.sender) for found in facts],
+        has_real_sender=np.isin(origins, ("real", "template", "")) & [bool(found and found.sender) for found in facts],
         is_text_only=np.array([not found or found.is_text_only for found in facts]),
     )
