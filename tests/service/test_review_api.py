@@ -1,15 +1,20 @@
 """The review queue's routes."""
 
+import base64
 import gzip
+import io
 import json
+import zipfile
 
 import pytest
+from mailing import multipart, part
 from running_service import running_service
 from service_mail import INVOICE, PHISHING, RECEIPT, eventually, forwarded, mbox, reported, wave
 
 from lurelens import Scanner
 from lurelens.data.examples import read_examples
 from lurelens.mail.parse import parse_message
+from lurelens.mail.sources.item import Item
 from lurelens.serve.database import Database
 from lurelens.serve.original import header_blocks, judged_message
 from lurelens.serve.store import Store
@@ -70,6 +75,14 @@ def test_the_headers_are_those_of_the_judged_mail_and_of_the_report_around_it(sc
     raw = forwarded(PHISHING)
     blocks = header_blocks(raw, Scanner(reported=True).scan(raw))
     assert list(blocks.values()) == [message.partition(b"\n\n")[0].decode() for message in (PHISHING, raw)]
+    raw = reported(*wave(2))
+    second = Scanner(reported=True).scan_each([Item("", raw)])[0][1]
+    assert "To: user1@" in header_blocks(raw, second)["The mail"]
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("mail.eml", PHISHING)
+    headers = 'Content-Disposition: attachment; filename="a.zip"\nContent-Transfer-Encoding: base64\n'
+    raw = multipart("mixed", part("application/zip", base64.encodebytes(packed.getvalue()), headers))
+    assert "reply-to: norhaven" in header_blocks(raw, Scanner(reported=True).scan(raw))["The mail"]
     assert header_blocks(b"Only pasted words.", scanner.scan("Only pasted words.")) == {}
 
 

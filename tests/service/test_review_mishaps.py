@@ -238,10 +238,14 @@ def test_an_old_queue_is_scanned_again_for_a_new_release_extra_and_model(page, r
         copy_model("ours", tmp_path / "models" / "adapted-1")
         client.put("/v1/model", json={"name": "adapted-1"}).raise_for_status()
         expect(page.locator("#meaning")).to_contain_text("Model: ours")
-    with restartable() as client:
-        assert client.get("/healthz").json()["model"].startswith("ours")
+    page.goto("about:blank")
+    before = (tmp_path / "review.sqlite3").read_bytes()
+    with restartable("--top", "1") as client:
+        assert client.post("/v1/scan", content=RECEIPT).json()["model"].startswith("ours")
+    assert (tmp_path / "review.sqlite3").read_bytes() == before  # a service that only scans leaves the queue alone
     copy_model("other", tmp_path / "other")
     with restartable("--model", str(tmp_path / "other")) as client:
+        page.goto(f"{client.url}#mail=1")
         expect(page.locator("#meaning")).to_contain_text("Model: other")
         assert labels(client) == {"Notice": "phishing"}
 
@@ -256,6 +260,7 @@ def test_mail_stored_by_the_first_release_is_shown_before_it_is_scanned_again(tm
 
     write_schema_1(tmp_path)
     service = Service(Database(tmp_path), Options(), 1000, 1000)
+    service.start_rescan = lambda: None
     with TestClient(create_app(service, Access()), base_url="http://localhost") as client:
         for path in ("queue?by=campaign&shown=all", "mails/1", "mails/1/headers", "campaigns/1"):
             assert "Notice" in client.get(f"/review/{path}").text

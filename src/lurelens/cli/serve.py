@@ -46,7 +46,6 @@ def serve(
         from lurelens.serve.access import Access
         from lurelens.serve.app import create_app
         from lurelens.serve.feed import Feed
-        from lurelens.serve.jobs import start_rescan
         from lurelens.serve.server import configure, listen
         from lurelens.serve.service import Service
     from lurelens.scanner import open_profile
@@ -65,7 +64,6 @@ def serve(
     with listen(host, port) as listener, suppress(KeyboardInterrupt), ExitStack() as stopping:
         for url in imap or ():
             stopping.callback(Feed(service, url, interval).set)
-        start_rescan(service)
         if access.is_public and not tls_cert:
             warn("mail and the token cross the network unencrypted: give --tls-cert, or put a TLS proxy in front")
         address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

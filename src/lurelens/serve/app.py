@@ -1,10 +1,12 @@
 """The parts of the service, put together."""
 
 import json
+from pathlib import Path
 
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
 import lurelens
@@ -27,8 +29,12 @@ def create_app(service: Service, access: Access) -> FastAPI:
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for part in (scan_api, review_api, campaigns, tasks_api, review_page):
-        part.add_routes(app, service)
+    scan_api.add_routes(app, service)
+    queue_routes = APIRouter(dependencies=[Depends(service.take_up_queue)])
+    for part in (review_api, campaigns, tasks_api, review_page):
+        part.add_routes(queue_routes, service)
+    app.include_router(queue_routes)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_middleware(Gate, access, service.metrics, service.max_bytes, service.max_upload_bytes)
     app.exception_handler(RequestValidationError)(_invalid)
     app.add_exception_handler(Gone, lambda _, error: JSONResponse({"detail": str(error)}, 404))

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from fastapi import FastAPI, HTTPException, Response
+from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import PlainTextResponse
 
 from lurelens.render.campaigns import indicator_csv, ticket
@@ -42,22 +42,22 @@ def _summary(service: Service, members: Members, scanned_with: str) -> Campaign 
     return summarise(chain([first], reports)) if first else None
 
 
-def add_routes(app: FastAPI, service: Service) -> None:
+def add_routes(routes: APIRouter, service: Service) -> None:
     def summary(id: int) -> Campaign:
         if found := find_campaign(service, id):
             return found.summary
         raise HTTPException(404, "no such campaign: its mail may have been deleted")
 
-    @app.get("/v1/campaigns/{id}/ticket.txt", response_class=PlainTextResponse)
+    @routes.get("/v1/campaigns/{id}/ticket.txt", response_class=PlainTextResponse)
     def ticket_text(id: Id) -> str:
         """A defanged summary to paste into a ticket."""
         return ticket(summary(id))
 
-    @app.get("/v1/campaigns/{id}/indicators.csv", response_class=Response)
+    @routes.get("/v1/campaigns/{id}/indicators.csv", response_class=Response)
     def indicators_as_csv(id: Id) -> Response:
         return Response(indicator_csv([summary(id)]), headers=saved_as(f"campaign-{id}.csv"), media_type="text/csv")
 
-    @app.get("/v1/campaigns/{id}/indicators.json", response_class=Response)
+    @routes.get("/v1/campaigns/{id}/indicators.json", response_class=Response)
     def indicators_as_stix(id: Id) -> Response:
         """A STIX 2.1 bundle."""
         return Response(bundle([summary(id)]), headers=saved_as(f"campaign-{id}.json"), media_type="application/json")

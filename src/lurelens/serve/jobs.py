@@ -1,4 +1,4 @@
-"""The long tasks: scanning an upload, scanning the queue again, and adapting the model."""
+"""Two long tasks: scanning an upload, and adapting the model."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -52,23 +52,6 @@ def _read_with_progress(files: Sequence[Upload], task: Task) -> Iterator[Item]:
                 task.progress = (done + (item.end or (size if stream.closed else stream.tell()))) / total
                 yield item
         done += size
-
-
-def start_rescan(service: Service) -> Task:
-    """Of the mail whose report is outdated."""
-    return service.tasks.start(Task("rescan", "Scanning the queue again"), partial(_rescan, service))
-
-
-def _rescan(service: Service, task: Task) -> None:
-    model = service.models.in_use
-    ids = service.store.outdated(model.digest)
-    task.total = len(ids)
-    for batch in batched(Item("", service.store.raw(id) or b"") for id in ids):
-        if task.is_cancelling or model is not service.models.in_use:  # the new model has a task of its own
-            return
-        service.rescan([item for item in batch if item.raw])
-        task.mails += len(batch)
-        task.progress = task.mails / len(ids)
 
 
 def start_adapting(service: Service) -> Task:

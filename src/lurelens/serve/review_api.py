@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import unquote
 
-from fastapi import Depends, FastAPI, HTTPException, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -81,10 +81,10 @@ def saved_as(name: str) -> dict[str, str]:
     return {"Content-Disposition": f'attachment; filename="{name}"'}
 
 
-def add_routes(app: FastAPI, service: Service) -> None:
+def add_routes(routes: APIRouter, service: Service) -> None:
     store, reviews = service.store, service.reviews
 
-    @app.post("/v1/mails", responses=TOO_LARGE, openapi_extra=FILES_BODY)
+    @routes.post("/v1/mails", responses=TOO_LARGE, openapi_extra=FILES_BODY)
     async def add_mails(request: Request, source: Source = "") -> list[int | None]:
         """Scan files as a batch does, put them in the queue, and give the id of each mail."""
         async with uploads(request, source) as files:
@@ -92,7 +92,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
                 "batch", lambda: [id for _, id in service.scan(read_uploads(files, service.max_bytes), keep=True)]
             )
 
-    @app.get("/v1/mails")
+    @routes.get("/v1/mails")
     def list_mails(
         shown: Shown = "all",
         search: Search = "",
@@ -104,11 +104,11 @@ def add_routes(app: FastAPI, service: Service) -> None:
         """The queue."""
         return service.listing.entries(Selection(shown, search, order, campaign), limit, offset)
 
-    @app.get("/v1/mails/{id}")
+    @routes.get("/v1/mails/{id}")
     def get_mail(id: Id) -> StoredMail:
         return find(store, id)
 
-    @app.patch("/v1/mails/{id}")
+    @routes.patch("/v1/mails/{id}")
     def review_mail(id: Id, review: Review, by: By) -> Entry:
         """Correct the verdict, mark the lure or rate the explanation. The answer comes once it is on disk."""
         report = find(store, id).report
@@ -121,13 +121,13 @@ def add_routes(app: FastAPI, service: Service) -> None:
         reviews.change(id, changes, seen, by)
         return find(store, id).entry
 
-    @app.delete("/v1/mails/{id}", status_code=204)
+    @routes.delete("/v1/mails/{id}", status_code=204)
     def delete_mail(id: Id, by: By) -> None:
         """Erase a mail and its review from the database."""
         if not store.delete(id, by):
             raise Gone
 
-    @app.get("/v1/mails/{id}/original", response_class=Response)
+    @routes.get("/v1/mails/{id}/original", response_class=Response)
     def original(id: Id) -> Response:
         """The message, byte for byte as it came."""
         if not (raw := store.raw(id)):
@@ -135,29 +135,29 @@ def add_routes(app: FastAPI, service: Service) -> None:
         name = f"mail-{id}.{'msg' if outlook_format(raw) == 'msg' else 'eml'}"
         return Response(raw, headers=saved_as(name), media_type="application/octet-stream")
 
-    @app.get("/v1/mails/{id}/history")
+    @routes.get("/v1/mails/{id}/history")
     def history(id: Id) -> list[Change]:
         """Who did what to it, and when. Of a deleted mail, only the deletion is left."""
         if not (changes := reviews.history(id)):
             find(store, id)
         return changes
 
-    @app.post("/v1/verdicts")
+    @routes.post("/v1/verdicts")
     def give_verdict(verdict: Verdict, by: By) -> Outcome:
         """Label one mail or many, as one action. If none can be changed, the status is 409 or 404."""
         return reviews.give_verdict(verdict.ids, verdict.label, verdict.replacing, by)
 
-    @app.post("/v1/verdicts/{id}/undo")
+    @routes.post("/v1/verdicts/{id}/undo")
     def undo_verdict(id: Id) -> Outcome:
         """Withdraw that action. Each mail gets its earlier verdict back, unless a later one stands."""
         return reviews.undo(id)
 
-    @app.get("/v1/ratings")
+    @routes.get("/v1/ratings")
     def ratings() -> dict[str, int]:
         """How many mails have each rating."""
         return reviews.ratings()
 
-    @app.get("/v1/corrections.parquet", response_class=StreamingResponse)
+    @routes.get("/v1/corrections.parquet", response_class=StreamingResponse)
     def corrections() -> StreamingResponse:
         """Every labelled mail, as DATA for `adapt`, `train` and `evaluate`."""
         table = tempfile.TemporaryFile()  # noqa: SIM115  (whole before the first byte, so a failure is never a short file)

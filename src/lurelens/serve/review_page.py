@@ -2,12 +2,10 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
-from fastapi.staticfiles import StaticFiles
 
 from lurelens.mail.text.sentences import split_sentences
 from lurelens.render.campaigns import ticket
@@ -38,7 +36,7 @@ class Choice(NamedTuple):
     others: list[str]
 
 
-def add_routes(app: FastAPI, service: Service) -> None:
+def add_routes(routes: APIRouter, service: Service) -> None:
     store, listing, reviews = service.store, service.listing, service.reviews
     pages = APIRouter(include_in_schema=False)
 
@@ -59,12 +57,12 @@ def add_routes(app: FastAPI, service: Service) -> None:
     @pages.get("/review/state")
     def state(by: By) -> dict[str, Any]:
         """What the page asks for every second."""
-        tasks, rescans = service.tasks.of_kind("upload", "rescan", "adapt"), service.tasks.of_kind("rescan")
-        troubles = list(service.troubles.values())
-        outdated = 0
-        if rescans and not (last := rescans[-1]).is_active:
-            outdated = max((last.total or 0) - last.mails, 0)
-            troubles += [f"Scanning the queue again failed: {last.message}"] * (last.state == "failed")
+        tasks = service.tasks.of_kind("upload", "rescan", "adapt")
+        latest = {task.kind: task for task in tasks}
+        failed = [task for task in latest.values() if task.state == "failed" and task.kind != "adapt"]
+        troubles = [*service.troubles.values(), *(f"{task.title} failed: {task.message}" for task in failed)]
+        rescan = latest.get("rescan")
+        outdated = (rescan.total or 0) - rescan.mails if rescan and not rescan.is_active else 0
         return {
             "version": f"{_RUN} {service.database.version()}",
             "tasks": [task for task in tasks if task.is_active],
@@ -149,8 +147,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         sheets = (templates().get_template(name).render() for name in ("style.css", "mail.css"))
         return Response("\n".join(sheets), media_type="text/css")
 
-    app.include_router(pages)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    routes.include_router(pages)
 
 
 def _describe(undo: Undoable) -> str:

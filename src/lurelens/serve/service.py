@@ -14,7 +14,7 @@ from lurelens.serve.metrics import Metrics
 from lurelens.serve.models import Models, Options
 from lurelens.serve.reviews import Reviews
 from lurelens.serve.store import Kept, Store
-from lurelens.serve.tasks import Tasks
+from lurelens.serve.tasks import Task, Tasks
 
 T = TypeVar("T")
 Lane = Literal["small", "large", "batch"]
@@ -27,23 +27,37 @@ class Service:
         self.listing = Listing(database)
         self.reviews = Reviews(database)
         self.models = Models(database, options)
-        self.store.expect(self.models.in_use.digest)
         self.tasks = Tasks()
         self.max_bytes = max_bytes
         self.max_upload_bytes = max_upload_bytes
         self.metrics = Metrics()
         self.troubles: dict[object, str] = {}  # for the page to show, by what has them
         self._switching = threading.Lock()
+        self._has_taken_up_queue = False
         # Ordinary mail never waits behind a huge one or a mailbox, and few of those are in memory at a time.
         self._lanes = {
             lane: ThreadPoolExecutor(threads, lane) for lane, threads in (("small", 4), ("large", 2), ("batch", 1))
         }
 
-    def use_model(self, name: str) -> None:
+    def take_up_queue(self) -> None:
+        """At its first use, not at the start: a service that only scans may share the folder, with other options."""
+        if not self._has_taken_up_queue:
+            with self._switching:
+                if not self._has_taken_up_queue:
+                    self.store.expect(self.models.in_use.digest)
+                    self.start_rescan()
+                    self._has_taken_up_queue = True
+
+    def start_rescan(self) -> Task:
+        """Of the mail whose report is outdated."""
+        return self.tasks.start(Task("rescan", "Scanning the queue again"), self._rescan_outdated)
+
+    def use_model(self, name: str) -> Task:
         with self._switching:
             model = self.models.load(name)
             self.store.expect(model.digest)
             self.models.use(model)
+            return self.start_rescan()
 
     async def run(self, lane: Lane, job: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], job)
@@ -58,14 +72,26 @@ class Service:
 
     def keep(self, batch: Sequence[Item]) -> list[tuple[Report, Kept]]:
         """Scan the messages and put them in the queue."""
+        self.take_up_queue()
         model = self.models.in_use
         reports = model.scanner.scan_each(batch)
         kept = self.store.add(zip([item.raw for item in batch], reports, strict=True), model.digest)
         if model is not self.models.in_use:  # the rescan for the new model may have passed these by
-            self.rescan(batch)
+            self._rescan(batch)
         return list(zip(self._counted(reports), (mail for mails in kept for mail in mails), strict=True))
 
-    def rescan(self, batch: Sequence[Item]) -> None:
+    def _rescan_outdated(self, task: Task) -> None:
+        model = self.models.in_use
+        ids = self.store.outdated(model.digest)
+        task.total = len(ids)
+        for batch in batched(Item("", self.store.raw(id) or b"") for id in ids):
+            if task.is_cancelling or model is not self.models.in_use:  # the new model has a task of its own
+                return
+            self._rescan([item for item in batch if item.raw])
+            task.mails += len(batch)
+            task.progress = task.mails / len(ids)
+
+    def _rescan(self, batch: Sequence[Item]) -> None:
         model = None
         while model is not self.models.in_use:
             model = self.models.in_use

@@ -4,13 +4,12 @@ import { NoAnswer, send } from "./api.js";
 import { $, $$, count, say } from "./dom.js";
 import { holding, mayAct } from "./guard.js";
 import { updateState } from "./live.js";
-import { NOTHING, go, moveOn, outdate, refresh, view } from "./screen.js";
+import { NOTHING, go, moveOn, refresh, view, withoutRefresh } from "./screen.js";
 
 // Changes are sent in the order given.
 let sending = Promise.resolve();
 function inTurn(work) {
-  outdate();
-  const done = sending.then(work).finally(outdate);
+  const done = withoutRefresh(sending.then(work));
   sending = done.catch(() => {});
   return done;
 }

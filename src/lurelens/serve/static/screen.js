@@ -12,6 +12,7 @@ export let view = readAddress(); // what is on screen
 let wanted = view; // what will be, once it has loaded
 let limit = PAGE_SIZE;
 let turn = 0; // an answer to an earlier turn is dropped
+let saves = 0; // under way
 const drawn = { queue: null, reader: null };
 
 // A phone shows the queue or the reader, so there nothing opens by itself.
@@ -146,17 +147,24 @@ export function moveOn() {
   });
 }
 
-// Drop any refresh that is under way, since it may be older than a change that is being saved.
-export function outdate() {
-  if (!isHeld()) turn += 1;
+// A refresh that overlaps a change may be older than it, so it is dropped.
+export async function withoutRefresh(saving) {
+  saves += 1;
+  try {
+    return await saving;
+  } finally {
+    saves -= 1;
+    drawn.reader = null; // the change may have been drawn by hand
+    if (!isHeld()) turn += 1;
+  }
 }
 
 // Show what has changed meanwhile. It never takes the open mail away. False if it has to be tried again.
 export async function refresh() {
-  if (isHeld()) return false;
+  if (isHeld() || saves) return false;
   const mine = turn;
   const [queue, reader] = await Promise.all([fetchQueue(view), fetchReader(view)]);
-  if (mine !== turn || isHeld()) return false;
+  if (mine !== turn || isHeld() || saves) return false;
   drawQueue(queue);
   redrawReader(reader);
   markCurrentRow();

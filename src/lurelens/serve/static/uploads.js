@@ -1,6 +1,6 @@
 // Getting mail in: files, folders and pasted text. The service scans it while the analyst works on.
 
-import { get, send, sendForm } from "./api.js";
+import { NoAnswer, get, send, sendForm } from "./api.js";
 import { $, count, say } from "./dom.js";
 import { settle } from "./guard.js";
 import { drawTask, updateState } from "./live.js";
@@ -12,6 +12,9 @@ const AT_ONCE_MS = 2000;
 
 let sending; // cancels the upload that is under way
 let uploading = Promise.resolve();
+let unsent = 0; // files; those that the service has are scanned whatever becomes of the page
+
+window.addEventListener("beforeunload", (event) => unsent && event.preventDefault());
 
 function* batches(files) {
   let batch = [];
@@ -28,7 +31,7 @@ function* batches(files) {
 }
 
 // The task that scanned the files, once it has ended; null if the sending was cancelled.
-async function scanBatch(files, title) {
+async function scanBatch(files, title, onSent) {
   const limit = Number($("#bar").dataset.maxBytes);
   if (files[0].size > limit) throw new Error(`Over the limit of ${limit / 1e6} MB (--max-upload-megabytes).`);
   const form = new FormData();
@@ -37,20 +40,22 @@ async function scanBatch(files, title) {
   draw(0);
   sending = new AbortController();
   let task = await sendForm("v1/uploads", form, draw, sending.signal).finally(() => $("#sending").replaceChildren());
+  onSent();
   if (task && sending.signal.aborted) await cancel(task.id);
   for (let pause = 20; ["waiting", "running"].includes(task?.state); pause = Math.min(2 * pause, 400)) {
     await new Promise((resolve) => setTimeout(resolve, pause));
-    task = await get(`v1/tasks/${task.id}`);
+    task = await get(`v1/tasks/${task.id}`).catch((error) => (error instanceof NoAnswer ? task : Promise.reject(error)));
   }
   return task;
 }
 
 async function upload(files) {
   const total = { mails: 0, known: 0, skipped: 0, first: null, failures: [], isCancelled: false };
+  unsent = files.length;
   for (const batch of batches(files)) {
     const title = batch.length > 1 ? count(batch.length, "file") : batch[0].name;
     try {
-      const task = await scanBatch(batch, title);
+      const task = await scanBatch(batch, title, () => (unsent -= batch.length));
       for (const name of ["mails", "known", "skipped"]) total[name] += task?.[name] ?? 0;
       total.first ??= task?.first;
       if (task?.state === "failed") throw new Error(`${task.message}.`);
@@ -60,6 +65,7 @@ async function upload(files) {
       total.failures.push(`${title}: ${error.message}`);
     }
   }
+  unsent = 0;
   return total;
 }
 
