@@ -36,7 +36,7 @@ def to_report(ruling: Ruling, source: str, folder: Folder, top: int) -> Report:
         verdict="unreadable" if error else verdict,
         score=None if error else round(score, 6),
         category=ruling.category if is_named else None,
-        subject=ruling.facts.subject,
+        subject=ruling.facts.as_received.subject,
         sender=message.sender,
         text=message.text,
         evidence=_evidence(ruling, top),

@@ -67,10 +67,8 @@ def test_the_first_contact_tip_is_not_the_senders_link():
 
 def test_a_declared_banner_may_have_any_words():
     raw = mail(f"Mind how you go, says the porter.\n\n{HONEST}")
-    assert facts(raw).banner is None
-    assert facts(raw, banners=["Mind how you go, says the porter!"]).banner.plain_sentences == [
-        "Mind how you go, says the porter."
-    ]
+    assert not facts(raw).has_banner
+    assert facts(raw, banners=["Mind how you go, says the porter!"]).message.plain_sentences[1] == "Hi Ana,"
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,8 @@ from lurelens.signals.findings import NO_PROFILE, Facts, examine
 from lurelens.signals.profile import Profile
 from lurelens.signals.wording import Wording
 
+FALSE_BANNER_WORDS, FALSE_BANNER_GAIN = 1.0, 2.5
+
 # The kind of attack that a finding shows, whatever the words look like.
 _CATEGORIES = {
     "ask_callback": "callback",
@@ -57,11 +59,10 @@ class Judge:
         """The facts of the message as best guessed, then of each other view of it."""
         shown = examine(message, self.profile)
         others = [examine(_beside(view, message), self.profile) for view in message.views]
-        if shown.banner:  # it has the findings of the mail that it stands on
+        if shown.has_banner:
+            whole = replace(message, where="what looks like a gateway's banner")
             others.append(
-                shown._replace(
-                    message=shown.banner, asks=[], wording=Wording(shown.banner.plain_sentences), is_banner=True
-                )
+                shown._replace(message=whole, asks=[], wording=Wording(whole.plain_sentences), has_banner_in=True)
             )
         return [shown, *others]
 
@@ -87,8 +88,7 @@ class Judge:
                 break
             ruling = self._rule(facts, judgement)
             is_worse = SEVERITY[ruling.decision.verdict] > SEVERITY[worst.decision.verdict]
-            # A true banner says nothing of the mail, and must not take the place of its friendly words.
-            if is_worse and not (facts.is_banner and (ruling.words or 0) < 1):
+            if is_worse and (not facts.has_banner_in or _is_false_banner(ruling, worst)):
                 where = Finding("other_view", f"the text that was judged is in {facts.message.where}")
                 worst = ruling._replace(findings=(where, *ruling.findings))
         return worst
@@ -105,10 +105,10 @@ class Judge:
             if (
                 words > 0
                 and reading.ask in could_be_asked(facts.wording, facts.exits)
-                and not (facts.asks or facts.is_banner)
+                and not (facts.asks or facts.has_banner_in)
             ):
                 ask = SharpAsk(reading.ask, max(reading.lures, key=reading.lures.__getitem__))
-                facts = examine(facts.message, self.profile, ask)._replace(subject=facts.subject)
+                facts = examine(facts.as_received, self.profile, ask)
                 weights = self.learned.apply(facts, self.combiner.weigh(facts.findings))
         # The papers' methods are shown as they are: their sentence and class are what is being studied.
         is_ours = self.folder.settings.runtime == "phrases"
@@ -137,6 +137,12 @@ class Judge:
             or facts.is_text_only
             or not judgement.is_familiar
         )
+
+
+def _is_false_banner(with_it: Ruling, without: Ruling) -> bool:
+    """A true banner moves the words' log-odds a little, and a lure dressed as one far."""
+    words = with_it.words or 0.0
+    return words >= FALSE_BANNER_WORDS and (without.words is None or words - without.words >= FALSE_BANNER_GAIN)
 
 
 def _beside(view: Message, shown: Message) -> Message:

@@ -14,7 +14,7 @@ CANDIDATES = 10
 
 def rule_with_pictures(judge: Judge, shown: Facts, ruling: Ruling) -> Ruling:
     """The ruling with the pictures' words, where they could change it. They never make it milder."""
-    message = shown.message
+    message = shown.as_received
     if not message.content.carried.pictures or ruling.decision.verdict == "phishing" or _is_vouched_for(shown):
         return ruling
     is_all_there_is = has_fewer_words(message, FEW_WORDS, message.content.characters_in_files)
@@ -24,7 +24,7 @@ def rule_with_pictures(judge: Judge, shown: Facts, ruling: Ruling) -> Ruling:
 
     if not (fuller := with_picture_words(message, pictures, is_all_there_is and has_fewer_words(message, FEW_WORDS))):
         return ruling
-    (second,) = judge.rule([[examine(fuller, judge.profile)._replace(subject=shown.subject)]])
+    (second,) = judge.rule([[examine(fuller, judge.profile)]])
     return second if SEVERITY[second.decision.verdict] >= SEVERITY[ruling.decision.verdict] else ruling
 
 

@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
-from lurelens.mail.message import Content, Message
+from lurelens.mail.message import Message
 from lurelens.signals.names import words_of
 from lurelens.signals.profile import Profile
 from lurelens.signals.wording import Wording
 
 AT_THE_TOP, AT_THE_END = 9, 4  # sentences among which a banner may stand
-LONGEST_FILLER = 160  # characters
+LONGEST_FILLER, LONGEST_ASIDE = 160, 20  # characters, of a sentence that belongs to the banner by its place
 
 _OUTSIDE = r"ext|extern\w{0,3}|esterno|внешн\w{2}|外部|社外|zewnętrzn\w|harici|outside"
 _TAG = re.compile(
@@ -21,21 +21,22 @@ _TAG = re.compile(
 _FIRST_CONTACT_LINK = "aka.ms/learnaboutsenderidentification"
 
 
-def split_banner(message: Message, wording: Wording, profile: Profile) -> tuple[Message, Message | None]:
-    """The mail without its banner, and the banner as a view of its own, so that a false one hides nothing."""
+def without_banner(message: Message, wording: Wording, profile: Profile) -> Message:
+    """The same object, if it has no banner and no tag in its subject."""
     banner = _banner_sentences(message, wording, profile)
     sentences = message.plain_sentences
     if message.subject and sentences and (untagged := _TAG.sub("", sentences[0], 1)) != sentences[0]:
-        message = replace(
-            message, subject=_TAG.sub("", message.subject, 1), plain_sentences=[untagged or "-", *sentences[1:]]
-        )
+        sentences = [untagged or "-", *sentences[1:]]
+        message = replace(message, subject=_TAG.sub("", message.subject, 1), plain_sentences=sentences)
     if not banner:
-        return message, None
+        return message
     links = [link for link in message.content.links if not link.url.lower().endswith(_FIRST_CONTACT_LINK)]
     own = [place for place in range(len(sentences)) if place not in banner]
-    return (
-        _keeping(message, own, replace(message.content, links=links), message.where),
-        _keeping(message, sorted(banner), Content(links=links), "what looks like a gateway's banner"),
+    return replace(
+        message,
+        spans=[message.spans[place] for place in own],
+        plain_sentences=[sentences[place] for place in own],
+        content=replace(message.content, links=links),
     )
 
 
@@ -67,6 +68,7 @@ def _banner_sentences(message: Message, wording: Wording, profile: Profile) -> s
     companions = (wording["careful"] | wording["outside"]) & possible | (
         wording["banner_filler"] | wording["bait"] & wording["never"]
     ) & brief
+    companions |= {place for place in possible if len(sentences[place]) <= LONGEST_ASIDE and place + 1 in companions}
     while beside := ({place + step for place in banner for step in (-1, 1)} & companions) - banner:
         banner |= beside
     return banner
@@ -75,14 +77,3 @@ def _banner_sentences(message: Message, wording: Wording, profile: Profile) -> s
 def _is_declared(sentence: str, profile: Profile) -> bool:
     words = " ".join(words_of(sentence))
     return any(f" {words} " in f" {banner} " for banner in profile.banner_words)
-
-
-def _keeping(message: Message, places: list[int], content: Content, where: str) -> Message:
-    return replace(
-        message,
-        spans=[message.spans[place] for place in places],
-        plain_sentences=[message.plain_sentences[place] for place in places],
-        content=content,
-        views=[],
-        where=where,
-    )

@@ -8,7 +8,7 @@ from lurelens.mail.message import Message
 from lurelens.signals.ask_kinds import ASKS
 from lurelens.signals.asks import SharpAsk, sharp_asks
 from lurelens.signals.authentication import Authentication, authentication_findings, read_authentication
-from lurelens.signals.banners import split_banner
+from lurelens.signals.banners import without_banner
 from lurelens.signals.codes import Finding
 from lurelens.signals.content import content_findings
 from lurelens.signals.credit import credit_findings
@@ -27,8 +27,7 @@ _NEWSLETTER = 80  # sentences
 
 class Facts(NamedTuple):
     message: Message  # without a gateway's banner
-    subject: str  # with any tag that the gateway added
-    banner: Message | None
+    as_received: Message
     sender: Sender | None
     authentication: Authentication
     findings: tuple[Finding, ...]  # the first of each code
@@ -36,7 +35,11 @@ class Facts(NamedTuple):
     exits: list[Exit]
     asks: list[SharpAsk]
     wording: Wording
-    is_banner: bool = False
+    has_banner_in: bool = False  # `message` is the mail as received, to see whether its banner is a false one
+
+    @property
+    def has_banner(self) -> bool:
+        return len(self.message.spans) < len(self.as_received.spans)
 
     @property
     def is_text_only(self) -> bool:
@@ -48,9 +51,8 @@ class Facts(NamedTuple):
 def examine(message: Message, profile: Profile = NO_PROFILE, read_ask: SharpAsk | None = None) -> Facts:
     """`read_ask` is one that the second reader has found."""
     wording = Wording(message.plain_sentences)
-    subject = message.subject
-    message, banner = split_banner(message, wording, profile)
-    if banner:
+    as_received, message = message, without_banner(message, wording, profile)
+    if len(message.spans) < len(as_received.spans):
         wording = Wording(message.plain_sentences)
     sender, recipient = read_sender(message), read_sender(message, "to")
     authentication = read_authentication(message, sender.site.name if sender else "", profile.trust_auth)
@@ -72,8 +74,7 @@ def examine(message: Message, profile: Profile = NO_PROFILE, read_ask: SharpAsk 
         found |= {credit.code: credit for credit in credit_findings(sender, exits, found, authentication, profile)}
     return Facts(
         message,
-        subject,
-        banner,
+        as_received,
         sender,
         authentication,
         tuple(found.values()),
