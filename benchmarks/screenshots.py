@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from playwright.sync_api import Browser, expect, sync_playwright
+from playwright.sync_api import Browser, FilePayload, expect, sync_playwright
 from running_service import running_service
 
 from lurelens import Scanner
@@ -54,7 +54,15 @@ def draw_review(browser: Browser, out: Path) -> None:
     page = browser.new_page(viewport={"width": 1480, "height": 880}, device_scale_factor=1.5)
     with running_service() as service:
         page.goto(service.url)
-        page.locator("#files").set_input_files(sorted((ROOT / "examples").glob("*.eml")))
+        mails = {path.name: path.read_bytes() for path in sorted((ROOT / "examples").glob("*.eml"))}
+        # The invoice goes to a dozen people, to show a campaign.
+        invoice = mails["phishing-invoice.eml"]
+        mails |= {f"{number}.eml": invoice.replace(b"\nTo: ", b"\nTo: %d." % number) for number in range(11)}
+        files: list[FilePayload] = [
+            {"name": name, "mimeType": "message/rfc822", "buffer": raw} for name, raw in mails.items()
+        ]
+        page.locator("#files").set_input_files(files)
+        expect(page.locator("#status")).to_contain_text("Added")
         page.locator(".row", has_text="Unusual sign-in").click()
         expect(page.locator("article h2")).to_contain_text("Unusual sign-in")
         page.screenshot(path=out)

@@ -143,6 +143,8 @@ def test_two_analysts_see_each_others_work_and_undo_only_their_own(analyst, clie
     says(ben, "Not saved: Ana has said that it is phishing")
     ben.unroute("**/review/state")
     expect(ben.locator(".said")).to_contain_text("Ana said phishing on 20")
+    ben.reload()
+    shows(ben, "Unusual sign-in")
     ben.keyboard.press("u")
     says(ben, "No verdict to undo")
     assert labels(client) == {"Unusual": "phishing"}

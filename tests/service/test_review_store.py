@@ -52,6 +52,7 @@ def dump(folder, columns):
 
 
 def test_a_database_of_schema_1_opens_whole(tmp_path):
+    pytest.importorskip("fastapi", reason="needs the serve extra")
     import pyarrow.parquet
 
     from lurelens.serve.export import write_corrections

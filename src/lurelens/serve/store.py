@@ -1,10 +1,9 @@
 """The stored mail: putting it in, replacing its reports, and taking it out."""
 
 import hashlib
-import re
 import secrets
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -17,6 +16,7 @@ from lurelens import triage
 from lurelens.judge.verdict import SEVERITY
 from lurelens.report import Report
 from lurelens.serve import grouping
+from lurelens.serve.carrying_over import answered, find_again, pair
 from lurelens.serve.database import AMONG, Database, fetch_rows, json_list
 from lurelens.serve.listing import ENTRY_COLUMNS, Entry, searchable
 from lurelens.serve.reviews import Analyst, record_action
@@ -132,7 +132,7 @@ def _keep(
     # What could not be fetched has only its place and its error.
     digest = _digest(db, raw or orjson.dumps([reports[0].source, reports[0].error]))
     query = f"SELECT id, digest, scanned_with, parts, report FROM mails JOIN contents USING (id) WHERE {_OF_MESSAGE}"
-    rows = [_Row(*row[:-1], _report(row[-1])) for row in db.execute(query, (digest,))]  # type: ignore[call-arg]
+    rows = [_Row(id, name, made, parts, _report(old)) for id, name, made, parts, old in db.execute(query, (digest,))]
     taken = {row.digest for row in rows}
     digests = (name for n in count(1) if (name := f"{digest}:{n}" if n > 1 else digest) not in taken)
     may_insert = not is_rescan or bool(rows and len(reports) > rows[0].parts)
@@ -142,7 +142,8 @@ def _keep(
         return grouping.join(db, triage.signature(report) if is_expected else b"")
 
     kept: list[Kept] = []
-    for report, row in zip(reports, _pair(reports, rows), strict=True):
+    for report, place in zip(reports, pair(reports, [row.report for row in rows]), strict=True):
+        row = None if place is None else rows[place]
         if row and row.scanned_with != scanned_with:
             _replace(db, row, report, campaign_of(report))
         if row:
@@ -169,25 +170,6 @@ def _digest(db: sqlite3.Connection, raw: bytes) -> str:
         digest for digest in digests if db.execute(f"SELECT 1 FROM mails WHERE {_OF_MESSAGE}", (digest,)).fetchone()
     )
     return next(stored, digests[0])
-
-
-def _pair(reports: Sequence[Report], rows: Sequence[_Row]) -> list[_Row | None]:
-    """For each report, the row that is about the same mail, so that a review stays with the mail that it was of."""
-    likenesses: tuple[Callable[[Report], Any], ...] = (
-        lambda report: (report.text, report.reporter and report.reporter.place),
-        lambda report: report.text,
-        lambda report: (report.subject, report.sender),
-        lambda report: report.reporter and report.reporter.place,
-        lambda report: None,  # a row from when the message gave one report was of its worst mail
-    )
-    paired: list[_Row | None] = [None] * len(reports)
-    left = {row.id: row for row in rows}
-    for likeness in likenesses:
-        for place in sorted(range(len(reports)), key=lambda place: reports[place].badness, reverse=True):
-            alike = (id for id, row in left.items() if likeness(row.report) == likeness(reports[place]))
-            if not paired[place] and (id := next(alike, None)):
-                paired[place] = left.pop(id)
-    return paired
 
 
 def _columns(report: Report, campaign: int) -> dict[str, Any]:
@@ -226,7 +208,7 @@ def _replace(db: sqlite3.Connection, row: _Row, report: Report, campaign: int) -
     lure = db.execute(
         "SELECT value FROM standing WHERE mail = ? AND field = 'lure' ORDER BY id DESC LIMIT 1", (row.id,)
     ).fetchone()
-    start, end = _find_again(lure[0], report.text, old_start or 0) if lure and lure[0] else (None, None)
+    start, end = find_again(lure[0], report.text, old_start or 0) if lure and lure[0] else (None, None)
     db.execute(
         "UPDATE mails SET verdict = :verdict, severity = :severity, score = :score, subject = :subject, "
         "sender = :sender, date = min(:date, added), campaign = :campaign, lure_start = :start, lure_end = :end, "
@@ -235,7 +217,7 @@ def _replace(db: sqlite3.Connection, row: _Row, report: Report, campaign: int) -
             "id": row.id,
             "start": start,
             "end": end,
-            "is_other_text": _answered(report) != _answered(row.report),
+            "is_other_text": answered(report) != answered(row.report),
             **_columns(report, campaign),
         },
     )
@@ -243,16 +225,3 @@ def _replace(db: sqlite3.Connection, row: _Row, report: Report, campaign: int) -
         "UPDATE contents SET searchable = ?, report = ? WHERE id = ?", (searchable(report), report.to_json(), row.id)
     )
     grouping.forward_if_empty(db, old_campaign, campaign)
-
-
-def _answered(report: Report) -> tuple[str, str]:
-    """What a marked lure and a rating refer to."""
-    return report.text, report.evidence[0].text if report.evidence else ""
-
-
-def _find_again(lure: str, text: str, near: int) -> tuple[int, int] | tuple[None, None]:
-    """Its place in a text that was read anew. If it has none, its words stay in the history and the export."""
-    if text.startswith(lure, near):
-        return near, near + len(lure)
-    places = re.finditer(r"\s*".join(map(re.escape, lure.split())), text) if lure.strip() else ()
-    return min((place.span() for place in places), key=lambda span: abs(span[0] - near), default=(None, None))

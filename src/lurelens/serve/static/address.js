@@ -13,10 +13,10 @@ const VALID = {
 };
 
 // Only what `hash` names.
-export const parse = (hash) =>
-  Object.fromEntries(
-    [...new URLSearchParams(hash.slice(1))].filter(([name, value]) => Object.hasOwn(VALID, name) && VALID[name].test(value)),
-  );
+export function parse(hash) {
+  const isValid = ([name, value]) => Object.hasOwn(VALID, name) && VALID[name].test(value);
+  return Object.fromEntries([...new URLSearchParams(hash.slice(1))].filter(isValid));
+}
 
 export const readAddress = () => ({ ...DEFAULTS, ...parse(location.hash) });
 

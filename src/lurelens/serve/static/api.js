@@ -35,7 +35,7 @@ async function request(path, { method = "GET", body, patience = PATIENCE_MS } = 
     text = await response.text();
   } catch {
     $("#offline").hidden = false;
-    throw new NoAnswer(method === "GET" ? "That could not be loaded." : "That was not confirmed as saved. Try it again.");
+    throw new NoAnswer(method === "GET" ? "That could not be loaded." : "That was not confirmed as saved. Try again.");
   }
   $("#offline").hidden = true;
   if (!response.ok) throw refusal(response.status, text);

@@ -80,7 +80,8 @@ document.addEventListener("click", (event) => {
 
 // A part that few want, such as the raw headers, is fetched when it is unfolded.
 document.addEventListener("toggle", ({ target }) => {
-  if (target.open && target.dataset.from) run(async () => (target.lastElementChild.innerHTML = await markup(target.dataset.from)));
+  const { from } = target.dataset;
+  if (target.open && from) run(async () => (target.lastElementChild.innerHTML = await markup(from)));
 }, true);
 
 let typing;

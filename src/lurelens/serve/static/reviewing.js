@@ -63,7 +63,8 @@ export function undo() {
     async () => {
       const { changed, left } = await send("POST", `v1/verdicts/${action}/undo`);
       mails = [...changed, ...left];
-      return left.length ? `Yours is undone. Someone else's later verdict stands on ${count(left.length, "mail")}.` : "Undone.";
+      if (!left.length) return "Undone.";
+      return `Yours is undone. Someone else's later verdict stands on ${count(left.length, "mail")}.`;
     },
     () => go({ ...NOTHING, ...(mails.length > 1 ? { campaign } : { mail: String(mails[0] ?? "") }) }),
   );

@@ -43,7 +43,7 @@ function drawReader(fresh) {
   $("#reader").innerHTML = drawn.reader = fresh;
   // The list of exits is shared with the HTML report, which has no script and so no buttons.
   const buttons = $("#copy-exits")?.content.cloneNode(true);
-  for (const target of $$("#reader .exit .target")) if (buttons?.firstElementChild) target.before(buttons.firstElementChild);
+  for (const exit of $$("#reader .exit")) exit.prepend(buttons?.firstElementChild ?? "");
 }
 
 function markCurrentRow() {

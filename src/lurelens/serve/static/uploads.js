@@ -44,7 +44,11 @@ async function scanBatch(files, title, onSent) {
   if (task && sending.signal.aborted) await cancel(task.id);
   for (let pause = 20; ["waiting", "running"].includes(task?.state); pause = Math.min(2 * pause, 400)) {
     await new Promise((resolve) => setTimeout(resolve, pause));
-    task = await get(`v1/tasks/${task.id}`).catch((error) => (error instanceof NoAnswer ? task : Promise.reject(error)));
+    try {
+      task = await get(`v1/tasks/${task.id}`);
+    } catch (error) {
+      if (!(error instanceof NoAnswer)) throw error; // a service that is only slow is still scanning
+    }
   }
   return task;
 }
