@@ -13,7 +13,7 @@ from lurelens.signals.codes import Finding
 from lurelens.signals.content import content_findings
 from lurelens.signals.credit import credit_findings
 from lurelens.signals.exit import STRANGERS, Exit
-from lurelens.signals.exits import Destination, destinations, find_exits
+from lurelens.signals.exits import MOST_OF_A_KIND, Destination, destinations, find_exits
 from lurelens.signals.impersonation import profile_findings, recipient_findings, thread_findings
 from lurelens.signals.links import link_findings, place_findings
 from lurelens.signals.profile import Profile
@@ -65,6 +65,7 @@ def examine(message: Message, profile: Profile = NO_PROFILE, read_ask: SharpAsk 
         _about_sender(message, sender, authentication, profile) if sender else (),
         recipient_findings(message, sender, recipient),
         link_findings(links, sender, recipient.address if recipient and recipient.site.name else "", profile),
+        _about_addresses(message, exits, wording),
         content_findings(message, wording, exits, *_standing(sender, authentication, profile)),
         _about_asks(message, sender, asks, exits, wording, authentication, profile),
     ):
@@ -135,9 +136,18 @@ def _about_asks(
             yield Finding(ask.code, detail)
         elif not authentication.has_passed:
             yield Finding("ask_unconfirmed", f"{detail}, and nothing confirms who sent it")
-    for exit in exits:
-        if exit.kind == "address" and exit.standing == "free mailbox":
-            yield Finding("free_mail_in_text", f"the text gives a free mailbox to write to: {exit.target}")
+
+
+def _about_addresses(message: Message, exits: list[Exit], wording: Wording) -> Iterator[Finding]:
+    """Notices often give the reader's own free mailbox, so one counts only where they are to write to it."""
+    if free := [exit.target for exit in exits if exit.kind == "address" and exit.standing == "free mailbox"]:
+        places = {place + step for place in wording["write_to"] for step in (0, 1)}
+        invitations = " ".join(text for place, text in enumerate(message.plain_sentences) if place in places).lower()
+        buttons = " ".join(
+            link.url for link in message.content.contacts[:MOST_OF_A_KIND] if "@" not in link.text
+        ).lower()
+        if address := next((address for address in free if address in invitations or address in buttons), None):
+            yield Finding("free_mail_in_text", f"the text gives a free mailbox to write to: {address}")
 
 
 def _passes_on_user_text(message: Message, sender: Sender, wording: Wording, is_answered_elsewhere: bool) -> bool:

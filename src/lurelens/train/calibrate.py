@@ -21,7 +21,7 @@ WORDS_LIMIT = 6.0
 RATES = {
     "validation": (0.03, 0.007),
     "validation, organisations": (0.035, 0.015),
-    "template": (0.015, 0.007),
+    "template": (0.018, 0.007),
     "other": (0.075, 0.015),
 }
 TEXT_ONLY_RATES = (0.1, 0.025)

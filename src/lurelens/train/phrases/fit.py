@@ -34,7 +34,7 @@ SENTENCES = 60  # read from each mail in training
 WORD_WEIGHT = 1.3  # against runs of characters, of which a mail has five times as many
 # Inverse strengths of regularisation.
 MARGIN_C, LURE_C, CATEGORY_C = 2.0, 1.5, 30.0
-WITH_BANNER, WITH_FRIENDLY_OPENING = 0.08, 0.2
+WITH_BANNER = 0.08
 BREVITY = 6.0
 LURE_DRIVE = 0.3
 WRITTEN_LURES = 0.3  # the written mail marks one lure each, so its other sentences are doubtful negatives
@@ -56,13 +56,10 @@ def to_unit_length(matrix: sparse.csr_array, rarity: np.ndarray, masses: np.ndar
     return unit
 
 
-def _add_asides(mails: list[list[str]], labels: np.ndarray, generator: np.random.Generator) -> None:
-    """Some mails gain a gateway's banner, and some phishing a friendly opening, so that neither counts for much."""
+def _add_banners(mails: list[list[str]], generator: np.random.Generator) -> None:
+    """To some mails of both labels, so that a banner's words come to say nothing."""
     banners = written_banners()
-    openings = [mail[1:3] for mail, is_harmful in zip(mails, labels, strict=True) if not is_harmful]
-    for mail, is_harmful in zip(mails, labels, strict=True):
-        if is_harmful and generator.random() < WITH_FRIENDLY_OPENING:
-            mail[1:1] = openings[generator.integers(len(openings))]
+    for mail in mails:
         if generator.random() < WITH_BANNER:
             first = int(generator.integers(len(banners)))
             mail[1:1] = banners[first : first + 2]
@@ -77,7 +74,7 @@ class Fitter:
         self.labels = labels_of(examples)
         generator = np.random.default_rng(seed)
         mails = [list(dict.fromkeys(example.sentences))[:SENTENCES] for example in examples]
-        _add_asides(mails, self.labels, generator)
+        _add_banners(mails, generator)
         self.wholes = to_matrix(extract(mail).distinct() for mail in mails)
         # A passage of honest mail is honest. Of phishing, only the opening is likely to hold the lure.
         passages = [(row, mail[:16]) for row, mail in enumerate(mails)] + [
