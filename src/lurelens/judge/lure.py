@@ -15,11 +15,12 @@ UNREAD = -3.0  # the log-chance of a sentence that the second reader did not rea
 SHARP_ASK, NEVER_THE_LURE = 1.5, -20.0  # added to a sentence's log-chance
 _CANDIDATES = 6  # that are checked for debris
 
-# Styles, tags and encodings that a broken mail shows as text, and bare URLs.
-_DEBRIS = re.compile(
-    r"\{[^{}]{0,200}[:;][^{}]{0,200}\}|[\w-]+: ?[\w#.]+(?:px|%|;) ?[\w-]+:|</\w+>|<\w+ \w+=|(?:=[0-9A-F]{2}){3}|=3D"
-    r"|&nbsp;|^\W*(?:https?://)?[!-~]{40,}\W*$|^\W*(?:https?://|www\.)\S+$|^Content-[\w-]+:"
+# Styles, tags and encodings that a broken mail shows as text. Each starts with a sign, which is quick to find.
+_MARKUP = re.compile(
+    r"\{[^{}]{0,200}[:;][^{}]{0,200}\}|:(?<=[\w-]:) ?[\w#.]+(?:px|%|;) ?[\w-]+:|</\w+>|<\w+ \w+="
+    r"|=[0-9A-F]{2}(?:=[0-9A-F]{2}){2}|=3D|&nbsp;"
 )
+_URL_OR_HEADER = re.compile(r"\W*(?:https?://)?[!-~]{40,}\W*$|\W*(?:https?://|www\.)\S+$|Content-[\w-]+:")
 
 
 def rank_lures(facts: Facts, shares: np.ndarray, read: dict[int, float]) -> np.ndarray:
@@ -35,6 +36,10 @@ def rank_lures(facts: Facts, shares: np.ndarray, read: dict[int, float]) -> np.n
     for ask in facts.asks:
         logits[ask.sentence] += SHARP_ASK * (ask.code in codes)
     sentences = facts.message.plain_sentences
-    debris = [place for place in (-logits).argsort()[:_CANDIDATES].tolist() if _DEBRIS.search(sentences[place])]
+    debris = [place for place in (-logits).argsort()[:_CANDIDATES].tolist() if _is_debris(sentences[place])]
     logits[[*debris, *advice_in(facts.wording)]] += NEVER_THE_LURE
     return np.exp(log_softmax(logits))
+
+
+def _is_debris(sentence: str) -> bool:
+    return bool(_MARKUP.search(sentence) or _URL_OR_HEADER.match(sentence))

@@ -99,11 +99,13 @@ def _may_be_bait(exit: Exit, has_standing: bool, is_on_a_picture: bool) -> bool:
 def has_fewer_words(message: Message, words: int, without_last: int = 0) -> bool:
     """Of the body, less that many characters at its end."""
     body = message.text[len(message.subject) : max(0, len(message.text) - without_last)][: 125 * words]
+    spaced = len(body.split(maxsplit=words))
     # Scripts written without spaces have about two characters a word.
-    unspaced = (
-        0 if body.isascii() else sum("\u0e00" <= letter < "\u0f00" or "\u3040" <= letter < "\ua000" for letter in body)
-    )
-    return len(body.split()) + unspaced // 2 < words
+    return spaced < words and spaced + sum(map(_is_unspaced, body)) // 2 < words
+
+
+def _is_unspaced(letter: str) -> bool:
+    return "\u0e00" <= letter < "\u0f00" or "\u3040" <= letter < "\ua000"
 
 
 def _listed(things: Sequence[object]) -> str:

@@ -78,7 +78,7 @@ def _parameter(header: str, name: str) -> tuple[str, str | None]:
     """Its value, and the charset that it gives for itself (RFC 2231)."""
     pieces: dict[int, str] = {}
     charset = plain = None
-    for found, number, is_encoded, quoted, bare in _PARAMETER.findall(header):
+    for found, number, is_encoded, quoted, bare in _PARAMETER.findall(header) if name in header.lower() else ():
         if found.lower() != name:
             continue
         value = _ESCAPE.sub(r"\1", quoted).replace("\r", "").replace("\n", "") if quoted else bare.strip()

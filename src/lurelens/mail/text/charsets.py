@@ -19,15 +19,17 @@ def meta_charset(page: bytes) -> str | None:
 
 def readings(data: bytes, charset: str | None) -> list[str]:
     """The texts that programs make of `data`, the likeliest first. Nearly always there is one."""
-    best = decode_text(data, charset)
     codec = codec_name(charset)
     is_odd = "Az+-~ ".encode(codec, "replace") != b"Az+-~ " and not codec.startswith("iso2022")
+    labelled = data.removeprefix(codecs.BOM_UTF8).decode(codec, "replace")
+    if not is_odd and (codec == "utf-8" or data.isascii()) and "\ufffd" not in labelled:  # no room to disagree
+        return [labelled]
+    best = decode_text(data, charset)
     if is_odd or data.startswith(_WIDE_MARKS):  # UTF-16, UTF-7 or EBCDIC, which a program may not know or not believe
         ignored = decode_text(data.lstrip(b"\xff\xfe").replace(b"\0", b""), None if is_odd else charset)
         is_false = best.count(" ") * 4 < data.count(b" ") and data.count(b" ") * 20 > len(data)
         return list(dict.fromkeys((ignored, best) if is_false else (best, ignored)))
     data = data.removeprefix(codecs.BOM_UTF8)
-    labelled = data.decode(codec, "replace")
     if labelled == best:
         return [best]
     lost = labelled.count("\ufffd")

@@ -94,7 +94,9 @@ def _join_letters(line: str) -> str:
 
 def _to_latin(line: str) -> str:
     """Real Russian or Greek has letters with no Latin twin; there only words that mix alphabets change."""
-    if not _OWN_LETTER.search(line) and _MIXED.search(line):
+    if not _MIXED.search(line):
+        return line
+    if not _OWN_LETTER.search(line):
         return line.translate(TO_LATIN)
     return _WORD.sub(
         lambda word: (

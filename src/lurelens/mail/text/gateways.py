@@ -96,7 +96,7 @@ def unwrap_once(url: str, host: str) -> str:
     """The link inside this one; empty if there is none."""
     if (name := gateway_at(host)) and (target := GATEWAYS[name].target):
         return target(url)
-    return _google(url) if _GOOGLE_HOST.fullmatch(host) else ""
+    return _google(url) if "google." in host and _GOOGLE_HOST.fullmatch(host) else ""
 
 
 def stated_host(url: str) -> str:

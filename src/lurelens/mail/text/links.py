@@ -14,8 +14,10 @@ UNWRAP_DEPTH = 5
 LONGEST_HOST = 253
 LONGEST_BASE_PATH = 200  # each relative link repeats it
 
+# It starts with one set, which the regex engine finds fastest.
 _BARE_URL = re.compile(
-    r"(?:[hH][tT][tT][pP][sS]?://|www\.(?=\w)|WWW\.(?=\w))(?:[!#-;=?-~]++|[^\0-\x7f\s、，！？；「」『』（）【】])++"
+    r"[hHwW](?:[tT](?<=[hH].)[tT][pP][sS]?://|ww\.(?<=www\.)(?=\w)|WW\.(?<=WWW\.)(?=\w))"
+    r"(?:[!#-;=?-~]++|[^\0-\x7f\s、，！？；「」『』（）【】])++"
 )
 # Browsers take backslashes for slashes, any number of them, and the host from after the last @.
 _AUTHORITY = re.compile(r"(?:(?:https?|ftp):[/\\]*+|/[/\\]++|\\/++)(?:[^/\\?#]*@)?([^/\\?#]*+)", re.I | re.A)
