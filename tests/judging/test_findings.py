@@ -119,3 +119,9 @@ def test_the_manual_lists_the_declared_codes():
     page = findings_page.PAGE.read_text()
     assert findings_page.with_tables(page) == page, "run tools/findings_page.py"
     assert set(re.findall(r"^\| `(\w+)` \|", page, re.M)) >= set(CODES)
+
+
+@pytest.mark.parametrize(("links", "is_found"), [(1000, False), (1001, True)])
+def test_hosts_inside_links_that_are_too_many_to_look_up_count_as_strangers(links, is_found):
+    body = "".join(f'<a href="https://dhl.com/r?u=https://h{number}.dhl.com">x</a>' for number in range(links))
+    assert ("link_redirect" in codes(html_mail(body, sender="a@dhl.com"))) == is_found

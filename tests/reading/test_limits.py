@@ -14,6 +14,11 @@ def nested(levels):
     return b"".join(b"Content-Type: multipart/mixed; boundary=b%d\n\n--b%d\n" % (n, n) for n in range(levels))
 
 
+def in_many_views(urls):
+    views = [part("text/plain", f"https://view{number}.example") for number in range(30)]
+    return multipart("alternative", *views, part("text/html", "".join(f'<a href="{url}">x</a>' for url in urls)))
+
+
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
@@ -29,6 +34,11 @@ def nested(levels):
         (lambda: html_mail(f'<p><a href="http://a.example/{"a" * 500_000}">' + "<p>x" * 1500), "nested HTML"),
         (lambda: html_mail("<p>" + "".join(f"<b a={n}>" for n in range(1500)) + "<p>x" * 1500), "nested HTML"),
         (lambda: mail(headers="".join(f"Subject: {n}\n" for n in range(100))), "different ways"),
+        (lambda: mail(headers=f"X-A: {'a' * 100_000}\n" * 60), "bytes of headers"),
+        (lambda: mail("\ufdfa" * 700_000), "ligatures spelt out"),
+        (lambda: in_many_views(f"https://a.example/{n}" for n in range(4000)), "100,000 links in all views"),
+        (lambda: in_many_views(f"https://a.example/{n:5000}" for n in range(200)), "characters of links in all views"),
+        (lambda: in_many_views(f"https://h{n:060}.example" for n in range(1000)), "characters of hosts"),
         (lambda: b"PK\x03\x04 words in an archive", "binary"),
         (lambda: bytes(range(1, 256)) * 3, "binary"),
         (lambda: mail("word " * 1_100_000), "characters of text"),

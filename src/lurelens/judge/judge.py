@@ -58,7 +58,9 @@ class Judge:
     def examine(self, message: Message) -> list[Facts]:
         """The facts of the message as best guessed, then of each other view of it."""
         shown = examine(message, self.profile)
-        others = [examine(_beside(view, message), self.profile) for view in message.views]
+        others = [
+            examine(_beside(view, message), self.profile, authentication=shown.authentication) for view in message.views
+        ]
         if shown.has_banner:
             whole = replace(message, where="what looks like a gateway's banner")
             others.append(
@@ -108,7 +110,7 @@ class Judge:
                 and not (facts.asks or facts.has_banner_in)
             ):
                 ask = SharpAsk(reading.ask, max(reading.lures, key=reading.lures.__getitem__))
-                facts = examine(facts.as_received, self.profile, ask)
+                facts = examine(facts.as_received, self.profile, ask, facts.authentication)
                 weights = self.learned.apply(facts, self.combiner.weigh(facts.findings))
         # The papers' methods are shown as they are: their sentence and class are what is being studied.
         is_ours = self.folder.settings.runtime == "phrases"

@@ -2,19 +2,20 @@
 
 import codecs
 import re
+from functools import partial
 
 from lurelens.errors import UnreadableError
 from lurelens.mail import limits
 from lurelens.mail.files.formats import OUTLOOK_SIGNATURES, is_binary, lone_file_type, outlook_format, read_with
 from lurelens.mail.limits import Budget
-from lurelens.mail.message import Cause, Content, Message, Variant
+from lurelens.mail.message import Cause, Content, Link, Message, Variant
 from lurelens.mail.mime.fields import FAMILIAR_NAME, Fields
 from lurelens.mail.mime.headers import decode_raw_bytes, decode_words, header_text
 from lurelens.mail.mime.parts import PartReader
 from lurelens.mail.mime.tree import parse_mime
 from lurelens.mail.text.body import LETTER, guess_type
 from lurelens.mail.text.decoding import decode_text
-from lurelens.mail.text.disguise import strip_invisible, turn_round, undisguise
+from lurelens.mail.text.disguise import spelt_out_length, strip_invisible, turn_round, undisguise
 from lurelens.mail.text.sentences import split_sentences, to_blocks
 from lurelens.mail.views import choose_views
 
@@ -124,25 +125,34 @@ def _assemble(headers: Fields, reader: PartReader) -> Message:
     limits.enforce(len(other_subjects), limits.VIEWS, "different ways to show the message")
     subject = _subject(first_subject, disguises)
     sender = header_text(headers.get("from", [""])[0], disguises)
+    build = partial(_message, reader.budget, headers, sender)
     if reader.files.encrypted and (content.bodies or content.attached):
         # Judged by itself, so that a disclaimer beside it cannot vouch for it.
-        content.attached.append(_message(headers, subject, sender, Content(unread=reader.files.encrypted), []))
-    message = _message(headers, subject, sender, content, disguises)
+        content.attached.append(build(subject, Content(unread=reader.files.encrypted), []))
+    message = build(subject, content, disguises)
     _add_long_names(headers.get("from", []), "the sender's name", content)
     if content.variants:
         characters = sum(len(variant.text) for variant in content.variants)
         reader.budget.spend("characters of text in other views", characters, limits.TEXT_CHARACTERS)
         for where, own, own_disguises in choose_views(message.text, content):
-            message.views.append(_message(headers, subject, sender, own, own_disguises, where))
+            message.views.append(build(subject, own, own_disguises, where))
         content.variants.clear()
     for other in other_subjects:
         own = Content(links=content.links, contacts=content.contacts, attachments=content.attachments)
-        message.views.append(_message(headers, _subject(other, []), sender, own, [], "a second Subject"))
+        message.views.append(build(_subject(other, []), own, [], "a second Subject"))
     for view in message.views:
         view.content.carried = content.carried
-    links = sum(len(one.content.links) for one in (message, *message.views))
-    reader.budget.spend("links in all views and attached messages", links, 4 * limits.LINKS)
+        _count_links({*view.content.links, *content.links}, reader.budget)  # a view is judged beside the mail's links
+    _count_links({*content.links, *content.twin_links}, reader.budget)
     return message
+
+
+def _count_links(links: set[Link], budget: Budget) -> None:
+    budget.spend("links in all views and attached messages", len(links), 2 * limits.LINKS)
+    budget.spend("characters of links in all views", sum(len(link.url) for link in links), limits.LINK_CHARACTERS)
+    budget.spend(
+        "characters of hosts in all views", sum(map(len, {link.host for link in links})), limits.HOST_CHARACTERS
+    )
 
 
 def _subject(value: str, disguises: list[str]) -> str:
@@ -152,9 +162,12 @@ def _subject(value: str, disguises: list[str]) -> str:
 
 
 def _message(
-    headers: Fields, subject: str, sender: str, content: Content, disguises: list[str], where: str = ""
+    budget: Budget, headers: Fields, sender: str, subject: str, content: Content, disguises: list[str], where: str = ""
 ) -> Message:
     text = "\n".join(filter(None, (subject, *content.bodies)))
+    budget.spend(
+        "characters in all views, with ligatures spelt out", spelt_out_length(text), limits.SPELT_OUT_CHARACTERS
+    )
     spans, plain = read_sentences(text, disguises)
     if content.cut_words >= 4:
         disguises.append("words cut by empty tags")

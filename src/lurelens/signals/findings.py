@@ -48,14 +48,20 @@ class Facts(NamedTuple):
         return (is_pasted or not self.message.content.links) and "@" not in self.message.header("from")
 
 
-def examine(message: Message, profile: Profile = NO_PROFILE, read_ask: SharpAsk | None = None) -> Facts:
-    """`read_ask` is one that the second reader has found."""
+def examine(
+    message: Message,
+    profile: Profile = NO_PROFILE,
+    read_ask: SharpAsk | None = None,
+    authentication: Authentication | None = None,
+) -> Facts:
+    """`read_ask` is one that the second reader has found. `authentication` is given if the headers were read before."""
     wording = Wording(message.plain_sentences)
     as_received, message = message, without_banner(message, wording, profile)
     if len(message.spans) < len(as_received.spans):
         wording = Wording(message.plain_sentences)
     sender, recipient = read_sender(message), read_sender(message, "to")
-    authentication = read_authentication(message, sender.site.name if sender else "", profile.trust_auth)
+    if authentication is None:
+        authentication = read_authentication(message, sender.site.name if sender else "", profile.trust_auth)
     links = destinations(message.content.links, sender, profile)
     exits = find_exits(message, sender, links, wording, profile)
     asks = [read_ask] if read_ask else sharp_asks(message, wording, exits)

@@ -18,6 +18,7 @@ from lurelens.signals.sites import CHEAP_SUFFIXES, Site, site_of
 from lurelens.signals.suffixes import label_of, unicode_host
 
 _LONGEST_URL = 4000  # that is searched
+_MOST_INNER_HOSTS = 1000  # that are looked up; any further one counts as a stranger's
 
 _SHOWN_HOST = re.compile(r"(?:https?://)?((?:[\w-]{1,63}\.){1,8}[a-z]{2,24})(?:[/?:]\S*)?")
 _CREDENTIALS_IN_URL = re.compile(r"\w+://[^/?#@]{0,300}\.[^/?#@]{0,300}@")
@@ -41,6 +42,7 @@ _GIBBERISH = re.compile(
 def link_findings(
     links: list[Destination], sender: Sender | None, recipient: str, profile: Profile
 ) -> Iterator[Finding]:
+    harmless: set[str] = set()
     for destination in links:
         link, site, standing = destination
         url = link.url[:_LONGEST_URL]
@@ -67,7 +69,7 @@ def link_findings(
             yield Finding("link_consent", f"a link to {site.host} would give someone's app or device your account")
         if _REDIRECTOR.match(url):
             yield Finding("link_redirect", f"a link borrows the name of {link.host}, which only passes the click on")
-        elif standing in ("own", "known") and (inner := _stranger_inside(url, sender, profile)):
+        elif standing in ("own", "known") and (inner := _stranger_inside(url, sender, profile, harmless)):
             yield Finding(
                 "link_redirect", f"a link borrows the name of {link.host}, and may pass the click on to {inner}"
             )
@@ -121,10 +123,15 @@ def _names_recipient(url: str, recipient: str, is_own: bool) -> bool:
     )
 
 
-def _stranger_inside(url: str, sender: Sender | None, profile: Profile) -> str:
-    """The host of a URL inside this one, as open redirects take it."""
+def _stranger_inside(url: str, sender: Sender | None, profile: Profile, harmless: set[str]) -> str:
+    """The host of a URL inside this one, as open redirects take it. Those that are no stranger's join `harmless`."""
     hosts = _INNER_HOST.findall(unquote(unquote(url[10:]))) if "%2" in url or url.count("//") > 1 else ()
-    return next((host for host in hosts if standing_of(site_of(host.lower()), sender, profile) in STRANGERS), "")
+    for host in hosts:
+        if host not in harmless:
+            if len(harmless) == _MOST_INNER_HOSTS or standing_of(site_of(host.lower()), sender, profile) in STRANGERS:
+                return host
+            harmless.add(host)
+    return ""
 
 
 def _mismatch(destination: Destination) -> Finding | None:

@@ -47,6 +47,7 @@ def parents_of(host: str) -> list[str]:
     return [".".join(labels[start:]) for start in range(len(labels) - 1)]
 
 
+@lru_cache(maxsize=64)
 def unicode_host(host: str) -> str:
     if "xn--" in host:
         with suppress(UnicodeError):

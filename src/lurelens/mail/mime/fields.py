@@ -52,6 +52,7 @@ def read_fields(source: bytes, start: int, end: int, budget: Budget) -> tuple[Fi
         if lines > limits.HEADER_LINES:
             break
     budget.spend("header lines", lines, limits.HEADER_LINES)
+    budget.spend("bytes of headers", body_start - start, limits.HEADER_BYTES)
     for name in ("content-type", "content-disposition", "content-transfer-encoding"):
         for value in headers.get(name, ()):
             limits.enforce(len(value), limits.CONTENT_HEADER_CHARACTERS, f"characters in a {name} header")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 
 _INVISIBLE = (
     "\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f"
@@ -60,6 +61,12 @@ def strip_invisible(text: str, disguises: list[str] | None = None) -> str:
 def turn_round(text: str) -> str:
     """Latin text after a right-to-left override is shown backwards."""
     return _OVERRIDDEN.sub(lambda run: run[1][::-1], text) if "\u202e" in text else text
+
+
+def spelt_out_length(text: str) -> int:
+    """How long `undisguise` can make the text."""
+    counts = Counter(unusual_characters(text))
+    return len(text) + sum(count * (len(unicodedata.normalize("NFKC", one)) - 1) for one, count in counts.items())
 
 
 def undisguise(text: str, disguises: list[str]) -> str:

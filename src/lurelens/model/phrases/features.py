@@ -16,7 +16,7 @@ OPENING_WORDS, OPENING_BYTES = 40, 200  # the subject and first lines count doub
 
 # The tail of a URL or address is found from its marker; its head would need a scan at every character.
 _URL = re.compile(r"://\S*|www\.\S*")
-_ADDRESS = re.compile(r"\S*@\S*")
+_ADDRESS = re.compile(r"(?<!\S)[^\s@]*+@\S*")
 _DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
 _SIGNS = punctuation.replace("$", "").replace("@", "").encode()
 _WORD_BYTES = bytes.maketrans(b"123456789" + _SIGNS, b"0" * 9 + b" " * len(_SIGNS))
