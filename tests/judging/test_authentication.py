@@ -46,7 +46,7 @@ PASS, FAIL, DOUBT, UNMATCHED = {"auth_pass"}, {"auth_fail"}, {"auth_doubtful"}, 
     ],
 )
 def test_authentication_results(headers, trusted, expected):
-    assert codes(mail(headers=results(*headers)), trust_auth=trusted) == expected
+    assert codes(mail(headers=results(*headers)), trust_auth=trusted) - {"sender_without_site"} == expected
 
 
 def test_list_headers_excuse_no_failure(bundled):

@@ -64,3 +64,9 @@ def test_credit_outweighs_any_words_but_is_no_immunity():
     assert decide(BUNDLED, alarming).verdict != "benign"
     assert decide(BUNDLED, alarming, "sender_agrees").verdict == "benign"
     assert decide(BUNDLED, alarming, "sender_agrees", "disguised_text", "recipient_in_subject").verdict != "benign"
+
+
+def test_in_a_model_of_format_1_credit_only_softens():
+    stored = Combiner({"suspicious": 0.5, "phishing": 0.8}, findings={"sender_agrees": -5.0})
+    assert [decide(stored, words, "sender_agrees").verdict for words in (1.0, 2.0)] == ["benign", "suspicious"]
+    assert decide(stored, -1.0, "sender_without_site").score == decide(stored, -1.0).score

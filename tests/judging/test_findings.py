@@ -36,6 +36,7 @@ def attached(name):
         ("reply_to_free_mail", mail(headers="Reply-To: a@gmail.com\n")),
         ("sender_agrees", linked("https://account.dhl.com/reset", sender="DHL <noreply@dhl.de>")),
         ("sender_known", linked("https://u1.ct.sendgrid.net/ls/click", sender="DHL <noreply@dhl.de>")),
+        ("sender_without_site", mail()),
         ("sender_free_mail", mail(sender="Tom <tom@gmail.com>")),
         ("brand_mismatch", mail(sender="【三井住友カード】 <a@shop.example>")),
         ("brand_mismatch", mail(sender="Microsoft <a@microsoftbilling.example>")),
@@ -95,6 +96,7 @@ def test_finding(code, raw):
         linked("https://shop.example/", sender="Цветочная лавка <a@shop.example>"),
         linked("https://shop.example/", sender="さくら書店 <a@shop.example>"),
         linked("https://www.wikipedia.org/"),
+        mail("Your address was changed to ann.new@gmail.com."),
         linked("https://url.uk.m.mimecastprotect.com/s/abc"),
         mail(sender="Reed, Tom <tom@reed.example>"),
         mail(sender="Chase Miller <chase@miller.example>"),
@@ -105,7 +107,7 @@ def test_finding(code, raw):
     ],
 )
 def test_ordinary_mail_has_no_finding(raw):
-    assert codes(raw) == set()
+    assert codes(raw) <= {"sender_without_site"}
 
 
 def test_every_code_that_is_raised_is_declared():

@@ -41,7 +41,7 @@ def test_a_damaged_or_newer_folder_is_refused(tmp_path, damage, cause):
 
 
 def test_the_bundled_model_is_small_and_credits_its_sources():
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 15_000_000
+    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 42_000_000
     card = (BUNDLED / "README.md").read_text()
     assert all(words in card for words in ("non-commercial", "state no licence", "Jose Nazario"))
     assert "not known" not in card

@@ -58,11 +58,8 @@ class Combiner:
         return min(max(words, -limit), limit)
 
     def weigh(self, findings: Sequence[Finding]) -> dict[Finding, float]:
-        """A finding that is newer than the model has its prior. A model that weighs none is left so."""
-        return {
-            finding: self.findings.get(finding.code, CODES[finding.code].prior if self.findings else 0.0)
-            for finding in findings
-        }
+        """A finding that is newer than the model has no weight, which keeps a stored model's verdicts."""
+        return {finding: self.findings.get(finding.code, 0.0) for finding in findings}
 
     def logit(self, words: float, weights: Mapping[Finding, float], is_text_only: bool = False) -> float:
         base = self.base_text_only if is_text_only else self.base
@@ -81,10 +78,22 @@ class Combiner:
             verdict, score, rules = "phishing", phishing, {"blocked": "always phishing"}
         elif floor and verdict == "benign":
             verdict, score, rules = "suspicious", suspicious, {floor: "at least suspicious"}
+        elif verdict == "benign" and (credit := self._overreaching_credit(words or 0.0, weights, phishing)):
+            verdict, score, rules = "suspicious", suspicious, {credit: "under this model it cannot clear a mail"}
         elif "allowed" in codes and not floor and verdict != "benign":
             verdict, score, rules = "benign", suspicious / 2, {"allowed": "always benign"}
         counted = None if words is None else self._limited(words, is_text_only)
         return Decision(verdict, score, _reasons(counted, weights, rules))
+
+    def _overreaching_credit(self, words: float, weights: Mapping[Finding, float], phishing: float) -> str | None:
+        """With no limit on words, as in format 1, credit was fitted to soften `phishing` and never to clear it."""
+        against = {finding: weight for finding, weight in weights.items() if weight > 0}
+        if self.words_limit is not None or sigmoid(self.logit(words, against)) < phishing:
+            return None
+        codes = [finding.code for finding in weights]
+        if "allowed" in codes or "sender_learned" in codes:
+            return None
+        return next((finding.code for finding, weight in weights.items() if weight < 0), None)
 
     def stored_in(self, settings: Settings) -> Settings:
         fields = {name: value for name, value in asdict(self).items() if value is not None}

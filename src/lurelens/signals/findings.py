@@ -76,6 +76,8 @@ def examine(
         _about_asks(message, sender, asks, exits, wording, authentication, profile),
     ):
         found.setdefault(finding.code, finding)
+    if sender and profile.is_ours_or_a_partners(sender.site.host):
+        found.pop("sender_without_site", None)
     in_twin = destinations(message.content.twin_links, sender, profile)
     if sender and not any(standing in STRANGERS for _, _, standing in in_twin):
         found |= {credit.code: credit for credit in credit_findings(sender, exits, found, authentication, profile)}
