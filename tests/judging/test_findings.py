@@ -37,6 +37,7 @@ def attached(name):
         ("sender_agrees", linked("https://account.dhl.com/reset", sender="DHL <noreply@dhl.de>")),
         ("sender_known", linked("https://u1.ct.sendgrid.net/ls/click", sender="DHL <noreply@dhl.de>")),
         ("sender_without_site", mail()),
+        ("sender_consistent", linked("https://app.quillboard.example/reset")),
         ("sender_free_mail", mail(sender="Tom <tom@gmail.com>")),
         ("brand_mismatch", mail(sender="【三井住友カード】 <a@shop.example>")),
         ("brand_mismatch", mail(sender="Microsoft <a@microsoftbilling.example>")),
@@ -107,7 +108,7 @@ def test_finding(code, raw):
     ],
 )
 def test_ordinary_mail_has_no_finding(raw):
-    assert codes(raw) <= {"sender_without_site"}
+    assert codes(raw) <= {"sender_without_site", "sender_consistent"}
 
 
 def test_every_code_that_is_raised_is_declared():

@@ -126,6 +126,8 @@ def sigmoid(logit: float) -> float:
 def load_combiner(folder: Folder) -> Combiner:
     try:
         fields: dict[str, Any] = dict(folder.settings.combiner)
+        if folder.settings.format == 1 and "sender_agrees" in fields.get("findings", ()):  # it then covered both
+            fields["findings"] = {"sender_consistent": fields["findings"]["sender_agrees"], **fields["findings"]}
         second = SecondReading(**fields.pop("second")) if "second" in fields else None
         return Combiner(folder.settings.thresholds, second=second, **fields)
     except (AttributeError, TypeError, ValueError) as error:

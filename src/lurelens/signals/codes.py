@@ -34,13 +34,19 @@ NONE, NO_CREDIT, FLOOR = Rule
 
 BY_TOPIC = {
     "Credit": (
-        Code("sender_agrees", -4.0, NONE, "The sender has standing, and every link is its own or to a known site"),
+        Code("sender_agrees", -4.75, NONE, "The sender has standing, and every link is its own or to a known site"),
         Code("brand_agrees", -1.0, NONE, "Beside `sender_agrees`: the site is a listed brand's"),
         Code(
             "sender_known",
-            -2.5,
+            -3.5,
             NONE,
             "The same, but some links go through a mail service or a gateway, which hides their targets",
+        ),
+        Code(
+            "sender_consistent",
+            0.0,
+            NONE,
+            "Name, address and links agree on a site of no standing. Anyone can arrange that, so it earns nothing",
         ),
         Code("sender_trusted", -2.5, NONE, "From one of the profile's domains or partners, and DMARC passed"),
         Code(

@@ -25,10 +25,14 @@ def credit_findings(
         whose = "our own" if profile.is_ours(site.host) else "a partner's"
         yield Finding("sender_trusted", f"from {site.name}, {whose}, and authenticated")
     is_familiar = is_believed and profile.is_ours_or_a_partners(site.host)
-    if not (sender.has_standing or is_familiar) or any(_may_be_a_strangers(exit, profile) for exit in exits):
+    if any(_may_be_a_strangers(exit, profile) for exit in exits):
+        return
+    standings = {exit.standing for exit in exits if exit.kind in CLICKED}
+    if not (sender.has_standing or is_familiar):
+        if "own" in standings and sender.name_fits_address:
+            yield Finding("sender_consistent", f"name, address and links agree, but {site.name} is not known")
         return
     who = f"from {site.name}, {'widely known' if sender.has_standing else 'known to the profile'}"
-    standings = {exit.standing for exit in exits if exit.kind in CLICKED}
     if "neutral" in standings:
         yield Finding("sender_known", f"{who}; its links go through a mail service, which hides their targets")
         return

@@ -35,7 +35,7 @@ def adapt(examples: Sequence[Example], folder: Folder, out: Path, seed: int = 0)
     rows = [("Flagged, of mail not fitted", "mails", "before", "after"), *changes(adapter, examples, judge)]
     table = "\n".join("{:<44}{:>8}{:>8}{:>8}".format(*row) for row in rows)
     options = folder.settings.options | {"learned": asdict(judge.learned)}
-    settings = replace(folder.settings, name=out.resolve().name, options=options)
+    settings = judge.combiner.stored_in(replace(folder.settings, name=out.resolve().name, options=options))
     base_card = folder.path / CARD_FILE
     card = (
         f"# {settings.name}\n\nThe model {folder.model_name}, adapted to {len(examples)} mails. `model.json` names "

@@ -83,11 +83,15 @@ def _card_sections(mail: HeldOut, combiner: Combiner) -> dict[str, str]:
     ]
     privacy = "The phrases are stored only as the weights of hashes that occur in several mails."
     if combiner.second:
-        privacy += " The second reader's vocabulary is a part of its encoder's public one."
+        privacy += " The second reader is cut down from the encoder named above, whose licence holds for it too."
+        privacy += " Its vocabulary is a part of that encoder's."
     return {
         "Held-out results": "Each mail was scored by models fitted without its source, or for validation mail without "
         "its group. The findings' weights and the thresholds were chosen on these scores, so expect somewhat worse.\n\n"
         "| Label | Mail | Count | `phishing` | Flagged |\n|---|---|--:|--:|--:|\n" + "\n".join(rows),
+        "Lists": "The judge also uses lists of sites, from Google's Chrome UX Report (CC BY 4.0), 2factorauth (MIT), "
+        "Wikidata through the name-suggestion-index (CC0, BSD-3-Clause) and Sublime Security (MIT). Their notices are "
+        "in `lurelens/signals/lists/README.md`.",
         "Privacy": f"{privacy} Addresses, URLs and digits are masked before training.",
         "Labels": f"The mail of the source `{WRITTEN}`, with its lures, asks and kinds, is model-written. "
         "The lure sentences, asks and kinds behind the bundled model are model-labelled.",
