@@ -1,15 +1,14 @@
-"""Speed of scanning, side by side with rspamd and the standard library, and of the other commands.
+"""Speed of scanning today's mail, side by side with rspamd.
 
-    python benchmarks/speed.py CORPUS [rspamd start cores mailbox formats hostile]
+    python benchmarks/speed.py CORPUS [rspamd start cores formats hostile]
 
 Run it on a quiet machine. `rspamd` needs rspamd and redis-server; it runs them in a network namespace.
 """
 
 import argparse
-import email
-import email.policy
 import gzip
 import json
+import multiprocessing
 import os
 import random
 import re
@@ -18,19 +17,22 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
+import pyarrow.parquet
 
 from lurelens import Scanner
 from lurelens.mail.sources.paths import read_paths
+from lurelens.model.reader.model import Reader
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from mailing import EXAMPLES, html_mail, mail, mbox, multipart, part
 
 LURELENS = Path(sys.executable).with_name("lurelens")
-MAILBOX_MAILS = 300_000
+MAILBOX_MAILS = 4000
 
 
 def run(*arguments, stdin=os.devnull):
@@ -63,73 +65,110 @@ def write_mbox(path, raws, count):
     return path
 
 
+def read_mix(corpus):
+    """The modern tables' honest mail, and one phishing mail for every nine of those."""
+    items = list(read_paths([corpus / "modern-train.parquet", corpus / "modern-test.parquet"]))
+    honest = [item.raw for item in items if item.columns["label"] == "benign"]
+    phishing = [item.raw for item in items if item.columns["label"] != "benign"]
+    chance = random.Random(0)
+    raws = honest + chance.sample(phishing, len(honest) // 9)
+    chance.shuffle(raws)
+    return raws
+
+
+def cpu_seconds(processes):
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+class Warm(NamedTuple):
+    times: list[float]  # each mail's milliseconds
+    reading: list[float]  # those in the second reader
+    cpu: float  # seconds for all
+    sandbox_cpu: float  # those in the processes that read files and pictures
+
+
+def scan_warm(raws):
+    scanner, times, reading = Scanner(), [], []
+    list(scanner.scan_paths(EXAMPLES))
+    read = Reader.read
+
+    def timed_read(*arguments):
+        started = time.perf_counter()
+        result = read(*arguments)
+        reading[-1] += 1000 * (time.perf_counter() - started)
+        return result
+
+    Reader.read = timed_read
+    this = psutil.Process()
+    before = cpu_seconds([this, *this.children()])
+    for raw in raws:
+        reading.append(0)
+        started = time.perf_counter()
+        scanner.scan(raw).to_json()
+        times.append(1000 * (time.perf_counter() - started))
+    return Warm(times, reading, cpu_seconds([this, *this.children()]) - before, cpu_seconds(this.children()))
+
+
+def apart(function, *arguments):
+    """In a new process, whose caches have seen none of the mail."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 def rspamd(corpus, raws, work):
     from rspamd import running_rspamd
 
     training = random.Random(0).sample(list(read_paths([corpus / "train.parquet"])), 2000)
+    rounds = []
     with running_rspamd(bayes=True) as server:
         for item in training:
             server.learn(item.raw, spam=item.columns["label"] == "phishing")
         servers = psutil.Process().children(recursive=True)  # its workers, and Redis for Bayes
-
-        def spent():
-            return sum(sum(process.cpu_times()[:2]) for process in servers)
-
-        before = spent()
-        with_bayes = sum(any("BAYES" in name for name in server.check(raw).get("symbols", ())) for raw in raws)
-        theirs = spent() - before
-        ours = best(3, "scan", work / "files", "-f", "jsonl", "--jobs", 1)[1]
-    started = time.process_time()
-    for raw in raws:
-        with suppress(Exception):
-            message = email.message_from_bytes(raw, policy=email.policy.default)
-            [leaf.get_content() for leaf in message.walk() if leaf.get_content_maintype() == "text"]
-    print(f"{len(raws)} mails, CPU: rspamd {theirs:.2f} s, Lurelens {ours:.2f} s ({theirs / ours:.1f} times as fast),")
-    print(f"rspamd's Bayes spoke on {with_bayes} of them;")
-    print(f"the standard library's parsing alone {time.process_time() - started:.2f} s")
+        for _ in range(3):  # in turns, so that other work on the machine slows both alike
+            before = cpu_seconds(servers)
+            with_bayes = sum(any("BAYES" in name for name in server.check(raw).get("symbols", ())) for raw in raws)
+            theirs = cpu_seconds(servers) - before
+            whole = run("scan", work / "files", "-f", "jsonl", "--jobs", 1)[1]
+            rounds.append((theirs, apart(scan_warm, raws).cpu, whole))
+    names = ("rspamd, running", "Lurelens, running", "Lurelens, the whole process")
+    for name, seconds in zip(names, zip(*rounds, strict=True), strict=True):
+        print(f"{name}, ms of CPU a mail:", *(f"{1000 * one / len(raws):.2f}" for one in seconds))
+    print(f"rspamd's Bayes spoke on {with_bayes} of {len(raws)} mails")
 
 
 def start(corpus, raws, work):
-    show("one mail, cold", best(9, "scan", EXAMPLES / "phishing-account.eml"))
-    show("filter, one mail", best(5, "filter", stdin=EXAMPLES / "phishing-account.eml"))
-    scanner, times = Scanner(), []
-    for raw in raws:
-        started = time.perf_counter()
-        scanner.scan(raw)
-        times.append(1000 * (time.perf_counter() - started))
+    show("an honest mail, cold", best(7, "scan", EXAMPLES / "honest-receipt.eml"))
+    show("a mail for the second reader, cold", best(7, "scan", EXAMPLES / "phishing-account.eml"))
+    show("filter, an honest mail", best(5, "filter", stdin=EXAMPLES / "honest-receipt.eml"))
+    show("filter, a mail for the second reader", best(5, "filter", stdin=EXAMPLES / "phishing-account.eml"))
+    times, reading, cpu, sandbox_cpu = apart(scan_warm, raws)
     print(
         f"Scanner.scan: median {statistics.median(times):.2f} ms, p99 {statistics.quantiles(times, n=100)[98]:.1f} ms"
     )
+    read = list(filter(None, reading))
+    print(f"the second reader: {len(read) / len(raws):.1%} of mails, median {statistics.median(read):.1f} ms,", end=" ")
+    print(f"{sum(read) / sum(times):.0%} of the time")
+    print(f"the sandbox: {sandbox_cpu / cpu:.0%} of the CPU time")
 
 
 def cores(corpus, raws, work):
-    box = write_mbox(work / "cores.mbox", raws, 30_000)
-    show("30,000 mails, --jobs 1", run("scan", box, "-f", "jsonl", "--jobs", 1, "-o", work / "one"))
-    show("30,000 mails, all cores", run("scan", box, "-f", "jsonl", "-o", work / "all"))
-    print("same output:", (work / "one").read_bytes() == (work / "all").read_bytes())
-
-
-def mailbox(corpus, raws, work):
-    box = write_mbox(work / "large.mbox", raws, MAILBOX_MAILS)
-    show(
-        f"{MAILBOX_MAILS:,} mails, {box.stat().st_size / 1e9:.1f} GB",
-        run("scan", box, "-f", "jsonl", "-o", work / "out"),
-    )
-    print(f"output: {(work / 'out').stat().st_size / 1e9:.2f} GB")
+    box = write_mbox(work / "cores.mbox", raws, MAILBOX_MAILS)
+    print(f"{MAILBOX_MAILS:,} mails, {box.stat().st_size / 1e6:.0f} MB")
+    show("--jobs 1", run("scan", box, "-f", "jsonl", "--jobs", 1, "-o", work / "one"))
+    show("all cores", run("scan", box, "-f", "jsonl", "-o", work / "all"))
+    print("same output:", (work / "one").read_bytes() == (work / "all").read_bytes(), end=", ")
+    print(f"{(work / 'one').stat().st_size / 1e6:.0f} MB")
 
 
 def formats(corpus, raws, work):
-    box = write_mbox(work / "test.mbox", raws, len(raws))
-    (work / "test.mbox.gz").write_bytes(gzip.compress(box.read_bytes()))
-    (work / "test.jsonl").write_text("".join(json.dumps({"raw": raw.decode(errors="replace")}) + "\n" for raw in raws))
-    for source in (work / "files", box, work / "test.mbox.gz", work / "test.jsonl", corpus / "test.parquet"):
+    box = write_mbox(work / "mix.mbox", raws, len(raws))
+    (work / "mix.mbox.gz").write_bytes(gzip.compress(box.read_bytes()))
+    (work / "mix.jsonl").write_text("".join(json.dumps({"raw": raw.decode(errors="replace")}) + "\n" for raw in raws))
+    pyarrow.parquet.write_table(pyarrow.table({"raw": raws}), work / "mix.parquet")
+    for source in (work / "files", box, work / "mix.mbox.gz", work / "mix.jsonl", work / "mix.parquet"):
         show(f"{source.name} to jsonl", run("scan", source, "-f", "jsonl", "--jobs", 1))
     for name in ("text", "csv", "ecs", "html"):
         show(f"files to {name}", run("scan", work / "files", "-f", name, "--jobs", 1))
-    show("evaluate", run("evaluate", corpus / "test.parquet"))
-    (work / "few").mkdir()
-    write_mbox(work / "few" / "benign.mbox", raws, 20)
-    show("adapt, 20 mails", run("adapt", work / "few", "--out", work / "adapted"))
 
 
 def nested(levels):
@@ -142,6 +181,19 @@ def hostile(corpus, raws, work):
         "10,000 nested parts": nested(10_000),
         "1,900 parts": multipart("mixed", *[part("text/html", "<p>Some text.</p>")] * 1900),
         "45,000 links": html_mail("".join(f'<a href="https://h{n}.example/">s{n}.com</a> ' for n in range(45_000))),
+        "19,000 look-alike hosts": mail("\n".join(f"https://p\u0430ypal{n:\u044f<25}.com/" for n in range(19_000))),
+        "199,000 sentences": mail("\n".join(f"Call the bank {n}." for n in range(199_000))),
+        "4.9 MB of alarming words": mail("urgent verify password bank transfer gift card bitcoin call code " * 75_000),
+        "4.9 MB of digits": mail("Call the bank: " + "1" * 4_900_000),
+        "600,000 ligatures of 18 letters": mail("".join(f"{n}" + "\ufdfa" * 400 + "\n" for n in range(1500))),
+        "a name of 2,000 characters": mail(sender="paypal " * 280 + "<a@b.example>"),
+        "39 views of 4,000 sentences": multipart(
+            "alternative",
+            *[
+                part("text/plain", f"https://v{view}.example\n" + "".join(f"Call the bank {n}.\n" for n in range(4000)))
+                for view in range(40)
+            ],
+        ),
         "one line of 4.9 MB, in words": mail(words[:4_900_000]),
         "one line of 4.9 MB, no space": mail("a" * 4_900_000),
         "one line of 4.9 MB, of signs": mail("a@.-(\"' ?" * 540_000),
@@ -172,12 +224,13 @@ def hostile(corpus, raws, work):
 
 
 def main():
-    sections = {section.__name__: section for section in (rspamd, start, cores, mailbox, formats, hostile)}
+    sections = {section.__name__: section for section in (rspamd, start, cores, formats, hostile)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("sections", nargs="*", default=list(sections))
     arguments = parser.parse_args()
-    raws = [item.raw for item in read_paths([arguments.corpus / "test.parquet"])]
+    raws = read_mix(arguments.corpus)
+    print(f"{len(raws)} mails of {statistics.mean(map(len, raws)) / 1000:.0f} kB on average")
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         (work / "files").mkdir()
