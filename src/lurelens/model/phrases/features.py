@@ -37,9 +37,11 @@ class Features(NamedTuple):
 
     def distinct(self) -> tuple[np.ndarray, np.ndarray]:
         """Each bucket that occurs, and its value: 2 if it is in the opening, else 1."""
-        opening = np.concatenate((self.words[:, :OPENING_WORDS], self.runs[:, :OPENING_BYTES]), 1)
-        rest = np.concatenate((self.words[:, OPENING_WORDS:], self.runs[:, OPENING_BYTES:]), 1)
-        keys = np.concatenate((opening * 2, rest * 2 + 1), 1, dtype=np.int32).ravel()
+        keys = np.concatenate((self.words, self.runs), 1, dtype=np.int32) * 2
+        words, runs = keys[:, : self.words.shape[1]], keys[:, self.words.shape[1] :]
+        words[:, OPENING_WORDS:] += 1
+        runs[:, OPENING_BYTES:] += 1
+        keys = keys.ravel()
         keys.sort()
         buckets = keys >> 1
         is_first = np.empty(len(keys), bool)

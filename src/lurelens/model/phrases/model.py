@@ -116,7 +116,7 @@ class PhraseModel:
 
     def _sum_by_sentence(self, buckets: np.ndarray, starts: np.ndarray) -> np.ndarray:
         rows = self._fetch(buckets)
-        columns = np.add(rows[0], rows[1], dtype=np.int32).T.copy()
+        columns = np.add(rows[0].T, rows[1].T, dtype=np.int32, order="C")
         return np.add.reduceat(columns, starts, 1, np.int32).T * self._scales
 
     def _worst_passage(self, lengths: np.ndarray, sums: np.ndarray) -> tuple[float, int]:
