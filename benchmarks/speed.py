@@ -29,7 +29,7 @@ from lurelens.mail.sources.paths import read_paths
 from lurelens.model.reader.model import Reader
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from mailing import EXAMPLES, html_mail, mail, mbox, multipart, part
+from mailing import EXAMPLES, PHISH, html_mail, mail, mbox, multipart, part
 
 LURELENS = Path(sys.executable).with_name("lurelens")
 MAILBOX_MAILS = 4000
@@ -194,6 +194,7 @@ def hostile(corpus, raws, work):
                 for view in range(40)
             ],
         ),
+        "900 attached lures": multipart("mixed", *[part("message/rfc822", mail(PHISH))] * 900),
         "one line of 4.9 MB, in words": mail(words[:4_900_000]),
         "one line of 4.9 MB, no space": mail("a" * 4_900_000),
         "one line of 4.9 MB, of signs": mail("a@.-(\"' ?" * 540_000),

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from input_mail import NOTE, URL, carrying, findings, saved, zipped
+from mailing import multipart, part
 from PIL import Image, ImageDraw, ImageFont
 
 from lurelens import Scanner
@@ -86,6 +87,22 @@ def test_a_colleagues_screenshot_is_not_read(readers):
     passed = [("Authentication-Results", "mx.corp.example; dmarc=pass header.from=corp.example")]
     scanner.scan(carrying("a.png", saved(picture(THREAT)), body="", headers=passed))
     assert readers == ["image"]
+
+
+def test_attached_mails_share_the_time_for_their_pictures(scanner, monkeypatch):
+    readings, run = [], sandbox.run
+
+    def slowly(name, data, budget):
+        reply = run(name, data, budget)
+        if name == "ocr":
+            readings.append(reply)
+            budget.seconds += sandbox.SECONDS
+        return reply
+
+    monkeypatch.setattr(sandbox, "run", slowly)
+    attached = part("message/rfc822", carrying("a.png", saved(picture(FRIENDLY)), body=""))
+    scanner.scan(multipart("mixed", *[attached] * 3))
+    assert len(readings) == 1
 
 
 def test_without_the_extra_the_report_says_so(scanner, monkeypatch):

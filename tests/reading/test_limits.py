@@ -39,6 +39,7 @@ def in_many_views(urls):
         (lambda: in_many_views(f"https://a.example/{n}" for n in range(4000)), "100,000 links in all views"),
         (lambda: in_many_views(f"https://a.example/{n:5000}" for n in range(200)), "characters of links in all views"),
         (lambda: in_many_views(f"https://h{n:060}.example" for n in range(1000)), "characters of hosts"),
+        (lambda: multipart("mixed", *[part("message/rfc822", in_many_views(["a.example"]))] * 20), "500 views"),
         (lambda: b"PK\x03\x04 words in an archive", "binary"),
         (lambda: bytes(range(1, 256)) * 3, "binary"),
         (lambda: mail("word " * 1_100_000), "characters of text"),

@@ -1,6 +1,7 @@
 """Bounds on one message, set above what real mail has. docs/reading.md states them."""
 
 import time
+from functools import cached_property
 
 from lurelens.errors import UnreadableError
 
@@ -22,6 +23,7 @@ TRANSFORMER_CHARACTERS = 100_000  # a transformer reads about a thousand times s
 TEXT_LINES = 200_000
 SENTENCES = 200_000
 VIEWS = 40
+ALL_VIEWS = 500  # with those of attached messages; each may cost a second reading
 LINKS = 50_000
 LINK_CHARACTERS = 20_000_000
 HOST_CHARACTERS = 1_000_000  # of the different hosts of each view
@@ -42,6 +44,11 @@ class Budget:
         self._spent: dict[str, int] = {}
         self._started = time.monotonic()
         self._cpu_started = 0.0
+
+    @cached_property
+    def for_picture_words(self) -> "Budget":
+        """These are read later, if at all, and have time of their own."""
+        return Budget()
 
     def check_time(self) -> None:
         """Asking for CPU time is a system call, so the count starts only when a message proves slow."""

@@ -5,6 +5,7 @@ from enum import StrEnum, auto
 from typing import NamedTuple
 
 from lurelens.errors import LockedError, LurelensError, UnreadableError
+from lurelens.mail.limits import Budget
 from lurelens.mail.mime.headers import header_text
 
 
@@ -56,6 +57,7 @@ class Picture(NamedTuple):
 
     label: str
     data: bytes
+    budget: Budget  # for reading it, shared by a mail and those attached to it
     width: int
     height: int
     page: int | None = None  # `data` is then a PDF

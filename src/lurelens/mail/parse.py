@@ -140,6 +140,7 @@ def _assemble(headers: Fields, reader: PartReader) -> Message:
     for other in other_subjects:
         own = Content(links=content.links, contacts=content.contacts, attachments=content.attachments)
         message.views.append(build(_subject(other, []), own, [], "a second Subject"))
+    reader.budget.spend("views of a message and those attached to it", len(message.views), limits.ALL_VIEWS)
     for view in message.views:
         view.content.carried = content.carried
         _count_links({*view.content.links, *content.links}, reader.budget)  # a view is judged beside the mail's links

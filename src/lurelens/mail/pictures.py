@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from lurelens.errors import LurelensError
 from lurelens.mail.files import sandbox
-from lurelens.mail.limits import Budget
 from lurelens.mail.message import Cause, Message, Picture, Unread
 from lurelens.mail.parse import read_sentences
 from lurelens.mail.text.sentences import to_blocks
@@ -20,7 +19,6 @@ def with_picture_words(message: Message, pictures: list[Picture], is_all_there_i
 
     Addresses in a picture stay words: nobody can click them, and one misread letter would make a look-alike.
     """
-    budget = Budget()
     texts: list[str] = []
     failures: list[Unread] = []
     left = Counter(picture.label for picture in message.content.carried.pictures)
@@ -28,9 +26,9 @@ def with_picture_words(message: Message, pictures: list[Picture], is_all_there_i
         if len(texts) == PICTURES:
             break
         try:
-            if is_all_there_is or picture.page is not None or _looks_like_text(picture, budget):
+            if is_all_there_is or picture.page is not None or _looks_like_text(picture):
                 page = b"" if picture.page is None else b"%d" % picture.page
-                texts.append(sandbox.run("ocr", page + b"\n" + picture.data, budget).decode()[:CHARACTERS])
+                texts.append(sandbox.run("ocr", page + b"\n" + picture.data, picture.budget).decode()[:CHARACTERS])
                 left[picture.label] -= 1
         except LurelensError as error:
             failure = Unread.by_error(f"the words in {picture.label}", error)
@@ -44,8 +42,8 @@ def with_picture_words(message: Message, pictures: list[Picture], is_all_there_i
     return _adding(message, to_blocks("\n\n".join(texts), wrapped=True)) if any(texts) else message
 
 
-def _looks_like_text(picture: Picture, budget: Budget) -> bool:
-    return int(sandbox.run("lines", picture.data, budget)) >= LINES_OF_TEXT
+def _looks_like_text(picture: Picture) -> bool:
+    return int(sandbox.run("lines", picture.data, picture.budget)) >= LINES_OF_TEXT
 
 
 def _adding(message: Message, words: str) -> Message:

@@ -156,7 +156,9 @@ class _Reader:
             self._leave_out(cause, what)
         if not self.found.bodies and any(inner.is_shown for inner in opened.files):
             self._leave_out(Cause.PICTURE, "any words in its pictures")
-        self.found.carried.pictures += (Picture(self.file.label, self.file.data, *size) for size in opened.pictures)
+        self.found.carried.pictures += (
+            Picture(self.file.label, self.file.data, self.budget.for_picture_words, *size) for size in opened.pictures
+        )
         self.found.carried.unlocked += [self.file.label] if opened.was_unlocked else []
 
     def _add_hazard(self, hazard: str) -> None:
