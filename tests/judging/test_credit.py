@@ -46,6 +46,11 @@ def test_ownership_is_listed_and_never_guessed():
         linked(HOME, sender=DHL),
         with_second("https://www.facebook.com/dhl"),
         mail(sender=DHL),
+        linked(
+            "https://www.docusign.net/s/1",
+            sender="Kim Roe via Docusign <dse@docusign.net>",
+            headers="Reply-To: a@dhl.com\n",
+        ),
         mail(sender="PayPal <service@mail.paypal.co.uk>"),
         mail(sender="Mail Delivery Subsystem <mailer-daemon@yahoo.com>"),
         linked("https://www.dropbox.com/forgot_finish?k=1", sender="Dropbox <no-reply@dropbox.com>"),
@@ -69,6 +74,7 @@ def test_a_known_sender_with_closed_exits_earns_credit(raw):
         with_second("mailto:claims.desk@gmail.com"),
         linked("https://www.dropbox.com/scl/fi/x/login.html", sender="Dropbox <no-reply@dropbox.com>"),
         linked("https://www.dropbox.com/help/../s/x", sender="Dropbox <no-reply@dropbox.com>"),
+        mail(sender=DHL, headers="Reply-To: someone@ibm.com\n"),
         linked(HOME, sender=DHL, headers="Reply-To: desk@evil.example\n"),
         linked(HOME, sender=DHL, headers=results("mx.example; dmarc=fail (p=none)")),
         linked(HOME, sender="PayPal <news@dhl.com>"),  # a stolen account

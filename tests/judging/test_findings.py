@@ -38,6 +38,7 @@ def attached(name):
         ("sender_known", linked("https://u1.ct.sendgrid.net/ls/click", sender="DHL <noreply@dhl.de>")),
         ("sender_without_site", mail()),
         ("sender_consistent", linked("https://app.quillboard.example/reset")),
+        ("links_leave_sender", linked("https://other.example/", sender="")),
         ("sender_free_mail", mail(sender="Tom <tom@gmail.com>")),
         ("brand_mismatch", mail(sender="【三井住友カード】 <a@shop.example>")),
         ("brand_mismatch", mail(sender="Microsoft <a@microsoftbilling.example>")),

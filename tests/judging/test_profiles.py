@@ -42,9 +42,10 @@ def write(tmp_path):
         ("own_domain_forged", mail(sender="hr@tarnwick.example", headers=FAILED)),
         ("brand_mismatch", mail(sender="Tarnwick Payroll <a@other.example>")),
         ("sender_trusted", mail(sender="a@mail.holm-steel.example", headers=PASSED)),
+        ("thread_redirected", mail("Yes.\n\nOn Monday Tom Reed <tom@home.example> wrote:", subject="Re: order")),
         ("thread_redirected", mail(subject="Re: order", headers="Reply-To: tom@gmail.com\n")),
         ("thread_changed", mail(subject="Re: order", headers="Reply-To: tom@reed-mail.example\n")),
-        ("thread_changed", mail("Yes.\n\nOn Monday Tom Reed <tom@reedworks.example> wrote:", subject="Re: order")),
+        ("thread_changed", mail("Yes.\n\nOn Monday Tom Reed <tom@reed-co.example> wrote:", subject="Re: order")),
     ],
 )
 def test_finding(code, raw):
@@ -55,6 +56,7 @@ def test_finding(code, raw):
     "raw",
     [
         mail(sender="Ada Lind <ada@tarnwick.example>", headers=PASSED),
+        linked("https://www.workday.com/", sender="Tarnwick Payroll <tarnwick@workday.com>", headers=PASSED),
         mail(sender="Ada Lindqvist <ada@other.example>", headers=PASSED),
         mail(sender="Ada Lind via Docusign <dse@docusign.net>", headers=PASSED),
         linked("https://tarnwick.sharepoint.com/x", sender="a@tarnwick.example", headers=PASSED),

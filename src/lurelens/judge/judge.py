@@ -86,11 +86,11 @@ class Judge:
         judged = [(facts, next(judgements) if facts.message.plain_sentences else None) for facts in views]
         worst = self._rule(*judged[0])
         for facts, judgement in judged[1:]:
-            if worst.decision.verdict == "phishing":
-                break
+            if worst.decision.verdict == "phishing" and not facts.has_banner_in:
+                continue
             ruling = self._rule(facts, judgement)
-            is_worse = SEVERITY[ruling.decision.verdict] > SEVERITY[worst.decision.verdict]
-            if is_worse and (not facts.has_banner_in or _is_false_banner(ruling, worst)):
+            gain = SEVERITY[ruling.decision.verdict] - SEVERITY[worst.decision.verdict]
+            if (gain >= 0 and _is_false_banner(ruling, worst)) if facts.has_banner_in else gain > 0:
                 where = Finding("other_view", f"the text that was judged is in {facts.message.where}")
                 worst = ruling._replace(findings=(where, *ruling.findings))
         return worst

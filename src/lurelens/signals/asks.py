@@ -67,7 +67,10 @@ def _bank_change(mail: _Mail) -> set[int]:
 def _gift_cards(mail: _Mail) -> set[int]:
     wording = mail.wording
     favours = mail.backed_by(wording["gift_card"], wording["favour"])
-    return mail.backed_by(favours, wording["hand_over"] | mail.secrecy) | favours & wording["favour"]
+    is_personal = not mail.message.content.links  # a shop that sells them links to itself
+    return mail.backed_by(favours, wording["hand_over"] | mail.secrecy) | (
+        favours & wording["favour"] if is_personal else set()
+    )
 
 
 def _wallet(mail: _Mail) -> set[int]:

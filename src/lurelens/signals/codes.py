@@ -116,13 +116,14 @@ BY_TOPIC = {
             "thread_changed",
             3.0,
             FLOOR,
-            "In a thread, replies now go to a look-alike, or a writer's domain has changed",
+            "In a thread, the sender's or the reply domain is now a look-alike of an earlier one",
         ),
         Code(
             "thread_redirected",
             3.0,
             NO_CREDIT,
-            "In a thread, replies now go to a free mailbox or an unknown domain, as they also do in some lists",
+            "In a thread, replies now go to a free mailbox or an unknown domain, or a writer has another address. "
+            "Lists and people do that honestly too",
         ),
         Code(
             "first_time_sender",
@@ -140,10 +141,10 @@ BY_TOPIC = {
     "Asks": (
         Code("ask_bank_change", 5.0, NO_CREDIT, "Pay an invoice or a salary to new bank details"),
         Code("ask_gift_cards", 4.5, NO_CREDIT, "Buy gift cards and hand over their codes"),
-        Code("ask_transfer", 3.0, NO_CREDIT, "Make an urgent or secret transfer"),
-        Code("ask_callback", 3.0, NO_CREDIT, "Call a number to cancel or dispute a charge"),
+        Code("ask_transfer", 3.5, NO_CREDIT, "Make an urgent or secret transfer"),
+        Code("ask_callback", 3.5, NO_CREDIT, "Call a number to cancel or dispute a charge"),
         Code("ask_code", 4.0, NO_CREDIT, "Send back a one-time code, or enter a device code"),
-        Code("ask_command", 3.0, NO_CREDIT, "Paste a command into the Run box or a shell"),
+        Code("ask_command", 4.0, NO_CREDIT, "Paste a command into the Run box or a shell"),
         Code("ask_wallet", 4.0, NO_CREDIT, "Pay to a crypto wallet"),
         Code(
             "ask_unconfirmed", 0.0, NO_CREDIT, "One of these from a sender of standing, whom no trusted server confirms"
@@ -268,10 +269,9 @@ BY_TOPIC = {
         ),
         Code(
             "auth_pass",
-            -0.5,
+            0.0,
             NONE,
-            "A trusted server says that DMARC passed for the From domain. Much phishing passes too, so it counts "
-            "for little",
+            "A trusted server says that DMARC passed. Much phishing passes too, so alone it earns nothing",
         ),
         Code("auth_unmatched", 0.0, NONE, "Servers are trusted, but none of them wrote a result into this mail"),
     ),

@@ -25,9 +25,9 @@ def credit_findings(
         whose = "our own" if profile.is_ours(site.host) else "a partner's"
         yield Finding("sender_trusted", f"from {site.name}, {whose}, and authenticated")
     is_familiar = is_believed and profile.is_ours_or_a_partners(site.host)
-    if any(_may_be_a_strangers(exit, profile) for exit in exits):
-        return
     standings = {exit.standing for exit in exits if exit.kind in CLICKED}
+    if any(_may_be_a_strangers(exit, bool(standings), profile) for exit in exits):
+        return
     if not (sender.has_standing or is_familiar):
         if "own" in standings and sender.name_fits_address:
             yield Finding("sender_consistent", f"name, address and links agree, but {site.name} is not known")
@@ -40,15 +40,18 @@ def credit_findings(
     yield Finding(
         "sender_agrees", f"{who}; {links.get(frozenset(standings), 'every link is its own or to a known site')}"
     )
-    if site.standing == "listed" and sender.has_standing:
+    if sender.is_listed:
         yield Finding("brand_agrees", f"{site.name} is a listed brand's own")
 
 
-def _may_be_a_strangers(exit: Exit, profile: Profile) -> bool:
+def _may_be_a_strangers(exit: Exit, has_links: bool, profile: Profile) -> bool:
     if exit.kind in CLICKED:
         return exit.standing in STRANGERS
-    return (
-        exit.kind == "reply"
-        and exit.standing != "own"
-        and not profile.is_ours_or_a_partners(exit.target.rpartition("@")[2])
-    )
+    return exit.kind == "reply" and _is_answered_by_a_stranger(exit, has_links, profile)
+
+
+def _is_answered_by_a_stranger(reply: Exit, has_links: bool, profile: Profile) -> bool:
+    """A known site's mailbox is no gain to a forger, unless replying is all that the mail allows."""
+    if reply.standing == "own" or profile.is_ours_or_a_partners(reply.target.rpartition("@")[2]):
+        return False
+    return not (reply.standing == "known" and has_links)

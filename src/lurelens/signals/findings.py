@@ -15,7 +15,7 @@ from lurelens.signals.credit import credit_findings
 from lurelens.signals.exit import STRANGERS, Exit
 from lurelens.signals.exits import MOST_OF_A_KIND, Destination, destinations, find_exits
 from lurelens.signals.impersonation import profile_findings, recipient_findings, thread_findings
-from lurelens.signals.links import link_findings, place_findings
+from lurelens.signals.links import fit_findings, link_findings, place_findings
 from lurelens.signals.profile import Profile
 from lurelens.signals.sender import Sender, read_sender, sender_findings
 from lurelens.signals.wording import Wording
@@ -43,9 +43,13 @@ class Facts(NamedTuple):
 
     @property
     def is_text_only(self) -> bool:
-        """Whether this is pasted text, or a mail with neither a sender nor a link to check."""
-        is_pasted = self.message.headers.keys().isdisjoint(("content-type", "received", "message-id"))
-        return (is_pasted or not self.message.content.links) and "@" not in self.message.header("from")
+        return _is_text_only(self.message)
+
+
+def _is_text_only(message: Message) -> bool:
+    """Whether this is pasted text, or a mail with neither a sender nor a link to check."""
+    is_pasted = message.headers.keys().isdisjoint(("content-type", "received", "message-id"))
+    return (is_pasted or not message.content.links) and "@" not in message.header("from")
 
 
 def examine(
@@ -71,6 +75,7 @@ def examine(
         _about_sender(message, sender, authentication, profile) if sender else (),
         recipient_findings(message, sender, recipient),
         link_findings(links, sender, recipient.address if recipient and recipient.site.name else "", profile),
+        () if _is_text_only(message) else fit_findings(links, sender),
         _about_addresses(message, exits, wording),
         content_findings(message, wording, exits, *_standing(sender, authentication, profile)),
         _about_asks(message, sender, asks, exits, wording, authentication, profile),
@@ -130,14 +135,12 @@ def _about_asks(
         sender.has_standing or (authentication.has_passed and profile.is_ours_or_a_partners(sender.site.host))
     )
     if sender and sender.has_standing and _passes_on_user_text(message, sender, wording, is_answered_elsewhere):
-        is_for_a_friend = (
-            reply and authentication.has_passed and profile.is_ours_or_a_partners(reply.target.rpartition("@")[2])
-        )
-        if not is_for_a_friend:
+        # The service puts its user's address under Reply-To.
+        is_for_a_known_user = reply is not None and reply.standing == "known" and not asks
+        if not is_for_a_known_user:
             speaks_for_itself = False
-            yield Finding(
-                "stranger_text", f"{sender.site.name} passes on what one of its users wrote, and does not vouch for it"
-            )
+            detail = f"{sender.site.name} passes on what one of its users wrote, and does not vouch for it"
+            yield Finding("stranger_text", detail)
     for ask in asks:
         detail = f"it asks you to {ASKS[ask.kind]}" + (" about a charge" if ask.kind == "call" else "")
         if not speaks_for_itself or is_answered_elsewhere or ask.kind == "change-bank":

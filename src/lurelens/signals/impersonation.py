@@ -12,7 +12,7 @@ from lurelens.signals.lookalikes import imitated_domain
 from lurelens.signals.names import skeleton, words_of
 from lurelens.signals.profile import Profile, holds
 from lurelens.signals.sender import Sender, read_sender
-from lurelens.signals.sites import site_of
+from lurelens.signals.sites import Site, site_of
 from lurelens.signals.suffixes import label_of
 
 _QUOTED_ADDRESS = re.compile(r"[<\[](?:mailto:)?([\w.+-]{1,64}@[\w.-]{3,100})[>\]]")
@@ -50,13 +50,14 @@ def profile_findings(
                 "own_domain_forged", f"the mail claims our own {sender.site.name}, and replies go to {reply.address}"
             )
         return
+    is_a_vendor = holds(profile.partners, sender.site.host) or sender.is_listed
     # A service that writes for one of our people puts their name on its own address.
     if not (sender.has_standing and sender.site.carries_user_text):
         if _has_a_colleagues_name(sender, profile):
             yield Finding(
                 "colleague_impersonated", f"the name is one of our people's, but the mail is from {sender.address}"
             )
-        elif not holds(profile.partners, sender.site.host) and (brand := profile.own_brands.claimed_by(sender.name)):
+        elif not is_a_vendor and (brand := profile.own_brands.claimed_by(sender.name)):
             yield Finding("brand_mismatch", f"the name says {brand.name}, but the mail is from {sender.site.name}")
     known = (profile.partners, profile.correspondents, profile.allow)
     is_known = any(holds(entries, sender.site.host, sender.address) for entries in known)
@@ -85,7 +86,8 @@ def recipient_findings(message: Message, sender: Sender | None, recipient: Sende
         return
     if recipient.address in message.subject[:500].lower():
         yield Finding("recipient_in_subject", "the subject calls the recipient by their address")
-    if sender and not recipient.is_free_mail and not recipient.site.has_same_owner(sender.site):
+    is_a_vendor = sender and sender.is_listed  # which writes in its customers' names
+    if sender and not is_a_vendor and not recipient.is_free_mail and not recipient.site.has_same_owner(sender.site):
         label = "".join(words_of(label_of(recipient.site.name)))
         if len(label) >= 5 and label in "".join(words_of(sender.name)) and " via " not in sender.name:
             yield Finding(
@@ -115,14 +117,18 @@ def thread_findings(message: Message, sender: Sender) -> Iterator[Finding]:
         f"{message.header('in-reply-to')[:2000]} {message.header('references')[-5000:]}".lower()
     )
     sites = {party.site.name for party in earlier} | {site_of(host).name for host in hosts}
-    if sender.site.name not in sites and (site := imitated_domain(sender.site, sorted(sites - {""}))):
+    if sender.site.name not in sites and (site := imitated_domain(sender.site, sorted(sites - {""}), loosely=False)):
         yield Finding("thread_changed", f"the thread was with {site}, and goes on from {sender.site.name}")
     name = set(words_of(sender.name))
     for party in earlier:
         if len(name) > 1 and name <= set(words_of(party.name)) and party.site.name != sender.site.name:
-            yield Finding(
-                "thread_changed", f"{sender.name} wrote from {party.address} before, and now from {sender.address}"
-            )
+            # People do have two addresses, and seldom two that look alike.
+            code = "thread_changed" if _are_alike(sender.site, party.site) else "thread_redirected"
+            yield Finding(code, f"{sender.name} wrote from {party.address} before, and now from {sender.address}")
+
+
+def _are_alike(one: Site, other: Site) -> bool:
+    return bool(imitated_domain(one, [other.name]) or imitated_domain(other, [one.name]))
 
 
 def _quoted_writers(text: str) -> Iterator[Sender]:

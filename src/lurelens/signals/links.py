@@ -69,12 +69,12 @@ def link_findings(
             yield Finding("link_consent", f"a link to {site.host} would give someone's app or device your account")
         if _REDIRECTOR.match(url):
             yield Finding("link_redirect", f"a link borrows the name of {link.host}, which only passes the click on")
-        elif standing in ("own", "known") and (inner := _stranger_inside(url, sender, profile, harmless)):
+        elif (
+            standing not in STRANGERS and not site.kind and (inner := _stranger_inside(url, sender, profile, harmless))
+        ):
             yield Finding(
                 "link_redirect", f"a link borrows the name of {link.host}, and may pass the click on to {inner}"
             )
-    if sender:
-        yield from _fit_findings(links, sender)
 
 
 @lru_cache(maxsize=8192)
@@ -144,8 +144,12 @@ def _mismatch(destination: Destination) -> Finding | None:
     return Finding("link_text_mismatch" if standing in STRANGERS else "link_text_tracked", detail)
 
 
-def _fit_findings(links: list[Destination], sender: Sender) -> Iterator[Finding]:
+def fit_findings(links: list[Destination], sender: Sender | None) -> Iterator[Finding]:
     """Do the links hang together with the sender?"""
+    if not sender:
+        if host := next((site.host for _, site, standing in links if standing in STRANGERS), None):
+            yield Finding("links_leave_sender", f"the mail names no sender, and a link goes to {host}")
+        return
     strangers = [site for link, site, standing in links if standing in STRANGERS and not sender.hosts(site)]
     if not strangers or sender.is_free_mail:  # a person's mailbox says nothing of where their links should go
         if links and not sender.has_standing and not sender.is_free_mail and not sender.name_fits_address:

@@ -54,7 +54,7 @@ def _misspelt(name: str) -> Brand | None:
     return None
 
 
-def imitated_domain(site: Site, domains: Iterable[str]) -> str | None:
+def imitated_domain(site: Site, domains: Iterable[str], loosely: bool = True) -> str | None:
     """The one of a few domains that the site resembles. So few can be held to a far looser likeness than all brands."""
     if not site.name or site.standing != "unknown" or site.kind in ("gateway", "bulk mailer", "shared files"):
         return None
@@ -66,18 +66,19 @@ def imitated_domain(site: Site, domains: Iterable[str]) -> str | None:
             continue  # their own place at a service
         if (
             f".{domain.replace('-', '.')}." in subdomains
-            or _resembles(words, own_words)
-            or _resembles(list(map(skeleton, words)), list(map(skeleton, own_words)))
+            or _resembles(words, own_words, loosely)
+            or _resembles(list(map(skeleton, words)), list(map(skeleton, own_words)), loosely)
         ):
             return domain
     return None
 
 
-def _resembles(words: list[str], own_words: list[str]) -> bool:
+def _resembles(words: list[str], own_words: list[str], loosely: bool) -> bool:
+    """With `loosely`, sharing the first of several words is enough."""
     label, own = "".join(words), "".join(own_words)
     if label == own or (len(own) >= 4 and own in words):
         return True
-    if len(own_words) > 1 and len(own_words[0]) >= 5 and words[:1] == own_words[:1]:
+    if loosely and len(own_words) > 1 and len(own_words[0]) >= 5 and words[:1] == own_words[:1]:
         return True
     return len(own) >= 6 and (own in label or any(_is_one_slip_apart(name, own) for name in (label, *words)))
 

@@ -42,6 +42,10 @@ class Sender(NamedTuple):
     def has_standing(self) -> bool:
         return self.site.standing != "unknown" and not self.is_free_mail
 
+    @property
+    def is_listed(self) -> bool:
+        return self.site.standing == "listed" and not self.is_free_mail
+
     def owns(self, site: Site) -> bool:
         return not self.is_free_mail and self.site.has_same_owner(site)
 

@@ -35,7 +35,7 @@ WORD_WEIGHT = 1.3  # against runs of characters, of which a mail has five times 
 # Inverse strengths of regularisation.
 MARGIN_C, LURE_C, CATEGORY_C = 2.0, 1.5, 30.0
 WITH_BANNER = 0.08
-BREVITY = 6.0
+BREVITY = 8.5
 LURE_DRIVE = 0.3
 WRITTEN_LURES = 0.3  # the written mail marks one lure each, so its other sentences are doubtful negatives
 
