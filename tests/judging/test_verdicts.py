@@ -7,8 +7,10 @@ import pytest
 from mailing import EXAMPLES, HONEST, LURE, PHISH, html_mail, mail, multipart, part, prose
 
 from lurelens import Scanner
+from lurelens.judge.judge import Judge
 from lurelens.mail.parse import parse_message
 from lurelens.mail.sources.item import Item
+from lurelens.model.folder import open_folder
 from lurelens.signals.findings import examine
 
 
@@ -104,3 +106,52 @@ def test_a_report_does_not_depend_on_its_batch(bundled):
     raws = [path.read_bytes() for path in sorted(EXAMPLES.glob("*.eml"))] + [b"\0"]
     together = bundled.scan_batch([Item("x", raw) for raw in raws])
     assert [replace(report, source="") for report in together] == [bundled.scan(raw) for raw in raws]
+
+
+@pytest.mark.parametrize(
+    ("honest", "phishing"),
+    [
+        (
+            "Ciao Marta, la riunione è spostata a giovedì. Porto io la bozza.",
+            "Il tuo conto è stato sospeso. Clicca qui e inserisci subito password e dati della carta.",
+        ),
+        (
+            "Cześć Ola, spotkanie przenosimy na czwartek. Przyniosę notatki.",
+            "Twoje konto zostanie zablokowane. Kliknij link i podaj hasło oraz dane karty w ciągu 24 godzin.",
+        ),
+        (
+            "Hej Eva, vi flyttar mötet till torsdag. Jag tar med utkastet.",
+            "Ditt konto har spärrats. Klicka på länken och ange dina kortuppgifter inom 24 timmar.",
+        ),
+        (
+            "Merhaba Ece, toplantıyı perşembeye aldık. Taslağı ben getiririm.",
+            "Hesabınız askıya alındı. Hemen bağlantıya tıklayıp şifrenizi ve kart bilgilerinizi girin.",
+        ),
+        (
+            "Привет, Оля! Встречу перенесли на четверг, черновик я принесу.",
+            "Ваш аккаунт заблокирован. Срочно перейдите по ссылке и введите пароль и данные карты.",
+        ),
+        (
+            "田中さん、会議は木曜日に変更になりました。資料は私が持っていきます。",
+            "お客様のアカウントは停止されました。24時間以内に下記リンクからカード情報を再入力してください。",
+        ),
+        (
+            "小王你好，会议改到周四了，草稿我会带过去。",
+            "您的邮箱账户即将停用，请立即点击链接输入密码完成验证，否则数据将被删除。",
+        ),
+        (
+            "مرحبا سارة، نقلنا الاجتماع إلى يوم الخميس وسأحضر المسودة معي.",
+            "تم إيقاف حسابك. اضغط على الرابط وأدخل كلمة المرور وبيانات البطاقة خلال 24 ساعة لتجنب إغلاقه.",
+        ),
+    ],
+)
+def test_further_languages(bundled, honest, phishing):
+    assert (bundled.scan(honest).flagged, bundled.scan(phishing).flagged) == (False, True)
+
+
+def test_the_second_reader_reads_only_where_it_is_needed():
+    judge = Judge(open_folder())
+    russian = mail("Привет, Оля! Встречу перенесли на четверг, черновик я принесу сама.", subject="Встреча")
+    raws = (mail(HONEST), mail(PHISH), HONEST.encode(), russian)
+    rulings = judge.rule([judge.examine(parse_message(raw)) for raw in raws])
+    assert [ruling.was_read_twice for ruling in rulings] == [False, True, True, True]

@@ -1,6 +1,6 @@
 """The judge: a model's reading of the words, the findings and the profile, made into one ruling on a message."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from lurelens.judge.verdict import SEVERITY, Decision
 from lurelens.mail.message import Message
 from lurelens.model.folder import Folder
 from lurelens.model.judgement import Judgement
-from lurelens.model.reader.model import load_reader
+from lurelens.model.reader.model import Reading, load_reader
 from lurelens.signals.asks import SharpAsk, could_be_asked
 from lurelens.signals.codes import Finding
 from lurelens.signals.findings import NO_PROFILE, Facts, examine
@@ -104,29 +104,22 @@ class Judge:
         if self.reader and self._needs_second_reading(facts, judgement, self.combiner.logit(words, weights)):
             reading = self.reader.read(facts.message.plain_sentences, judgement.focus)
             words = self.combiner.words(judgement.logit, reading.logit)
-            if (
-                words > 0
-                and reading.ask in could_be_asked(facts.wording, facts.exits)
-                and not (facts.asks or facts.has_banner_in)
-            ):
-                ask = SharpAsk(reading.ask, max(reading.lures, key=reading.lures.__getitem__))
-                facts = examine(facts.as_received, self.profile, ask, facts.authentication)
+            if words > 0 and (sharp_ask := _newly_found_ask(facts, reading)):
+                facts = examine(facts.as_received, self.profile, sharp_ask, facts.authentication)
                 weights = self.learned.apply(facts, self.combiner.weigh(facts.findings))
         # The papers' methods are shown as they are: their sentence and class are what is being studied.
-        is_ours = self.folder.settings.runtime == "phrases"
-        lures = rank_lures(facts, judgement.weights, reading.lures if reading else {}) if is_ours else judgement.weights
-        category = (reading.category if reading else judgement.category) if is_ours else judgement.category
-        if is_ours:
-            codes = {finding.code for finding in weights}
-            category = next((kind for code, kind in _CATEGORIES.items() if code in codes), category)
-        named_ask = (reading.ask, int(lures.argmax())) if reading and reading.ask else None
+        lures, category = judgement.weights, judgement.category
+        if self.folder.settings.runtime == "phrases":
+            lures = rank_lures(facts, lures, reading.lures if reading else {})
+            category = _shown_category(weights) or (reading.category if reading else category)
+        read_ask = (reading.ask, int(lures.argmax())) if reading and reading.ask else None
         return Ruling(
             facts=facts,
             findings=tuple(weights),
             decision=self.combiner.decide(words, weights, facts.is_text_only),
             words=words,
             lures=lures,
-            ask=facts.asks[0] if facts.asks else named_ask,
+            ask=facts.asks[0] if facts.asks else read_ask,
             category=category,
             was_read_twice=reading is not None,
         )
@@ -139,6 +132,18 @@ class Judge:
             or facts.is_text_only
             or not judgement.is_familiar
         )
+
+
+def _newly_found_ask(facts: Facts, reading: Reading) -> SharpAsk | None:
+    """A sharp ask that the word lists missed."""
+    if facts.asks or facts.has_banner_in or reading.ask not in could_be_asked(facts.wording, facts.exits):
+        return None
+    return SharpAsk(reading.ask, max(reading.lures, key=reading.lures.__getitem__))
+
+
+def _shown_category(findings: Iterable[Finding]) -> str | None:
+    codes = {finding.code for finding in findings}
+    return next((category for code, category in _CATEGORIES.items() if code in codes), None)
 
 
 def _is_false_banner(with_it: Ruling, without: Ruling) -> bool:

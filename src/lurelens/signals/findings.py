@@ -5,7 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from lurelens.mail.message import Message
-from lurelens.signals.ask_kinds import ASKS
+from lurelens.signals.ask_findings import address_findings, ask_findings
 from lurelens.signals.asks import SharpAsk, sharp_asks
 from lurelens.signals.authentication import Authentication, authentication_findings, read_authentication
 from lurelens.signals.banners import without_banner
@@ -13,7 +13,7 @@ from lurelens.signals.codes import Finding
 from lurelens.signals.content import content_findings
 from lurelens.signals.credit import credit_findings
 from lurelens.signals.exit import STRANGERS, Exit
-from lurelens.signals.exits import MOST_OF_A_KIND, Destination, destinations, find_exits
+from lurelens.signals.exits import Destination, destinations, find_exits
 from lurelens.signals.impersonation import profile_findings, recipient_findings, thread_findings
 from lurelens.signals.links import fit_findings, link_findings, place_findings
 from lurelens.signals.profile import Profile
@@ -21,8 +21,6 @@ from lurelens.signals.sender import Sender, read_sender, sender_findings
 from lurelens.signals.wording import Wording
 
 NO_PROFILE = Profile()
-_OPENING = 6  # sentences, in which a service says whose text it passes on
-_NEWSLETTER = 80  # sentences
 
 
 class Facts(NamedTuple):
@@ -76,9 +74,9 @@ def examine(
         recipient_findings(message, sender, recipient),
         link_findings(links, sender, recipient.address if recipient and recipient.site.name else "", profile),
         () if _is_text_only(message) else fit_findings(links, sender),
-        _about_addresses(message, exits, wording),
+        address_findings(message, exits, wording),
         content_findings(message, wording, exits, *_standing(sender, authentication, profile)),
-        _about_asks(message, sender, asks, exits, wording, authentication, profile),
+        ask_findings(message, sender, asks, exits, wording, authentication, profile),
     ):
         found.setdefault(finding.code, finding)
     if sender and profile.is_ours_or_a_partners(sender.site.host):
@@ -115,54 +113,3 @@ def _about_sender(
         yield from place_findings(sender.site, "the sender's domain")
     if sender.site.name:
         yield from authentication_findings(authentication, sender.site.name, profile.trust_auth)
-
-
-def _about_asks(
-    message: Message,
-    sender: Sender | None,
-    asks: list[SharpAsk],
-    exits: list[Exit],
-    wording: Wording,
-    authentication: Authentication,
-    profile: Profile,
-) -> Iterator[Finding]:
-    """An ask weighs by who makes it."""
-    reply = next((exit for exit in exits if exit.kind == "reply"), None)
-    is_answered_elsewhere = reply is not None and reply.standing != "own"
-    if sender and authentication.has_passed and profile.is_ours(sender.site.host) and not is_answered_elsewhere:
-        return
-    speaks_for_itself = sender is not None and (
-        sender.has_standing or (authentication.has_passed and profile.is_ours_or_a_partners(sender.site.host))
-    )
-    if sender and sender.has_standing and _passes_on_user_text(message, sender, wording, is_answered_elsewhere):
-        # The service puts its user's address under Reply-To.
-        is_for_a_known_user = reply is not None and reply.standing == "known" and not asks
-        if not is_for_a_known_user:
-            speaks_for_itself = False
-            detail = f"{sender.site.name} passes on what one of its users wrote, and does not vouch for it"
-            yield Finding("stranger_text", detail)
-    for ask in asks:
-        detail = f"it asks you to {ASKS[ask.kind]}" + (" about a charge" if ask.kind == "call" else "")
-        if not speaks_for_itself or is_answered_elsewhere or ask.kind == "change-bank":
-            yield Finding(ask.code, detail)
-        elif not authentication.has_passed:
-            yield Finding("ask_unconfirmed", f"{detail}, and nothing confirms who sent it")
-
-
-def _about_addresses(message: Message, exits: list[Exit], wording: Wording) -> Iterator[Finding]:
-    """Notices often give the reader's own free mailbox, so one counts only where they are to write to it."""
-    if free := [exit.target for exit in exits if exit.kind == "address" and exit.standing == "free mailbox"]:
-        places = {place + step for place in wording["write_to"] for step in (0, 1)}
-        invitations = " ".join(text for place, text in enumerate(message.plain_sentences) if place in places).lower()
-        buttons = " ".join(
-            link.url for link in message.content.contacts[:MOST_OF_A_KIND] if "@" not in link.text
-        ).lower()
-        if address := next((address for address in free if address in invitations or address in buttons), None):
-            yield Finding("free_mail_in_text", f"the text gives a free mailbox to write to: {address}")
-
-
-def _passes_on_user_text(message: Message, sender: Sender, wording: Wording, is_answered_elsewhere: bool) -> bool:
-    if not sender.site.carries_user_text:
-        return False
-    is_announced = any(place < _OPENING for place in wording["user_text"]) and len(message.spans) < _NEWSLETTER
-    return is_announced or is_answered_elsewhere or " via " in sender.name.replace("(", " ")
