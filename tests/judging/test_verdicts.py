@@ -11,6 +11,8 @@ from lurelens.judge.judge import Judge
 from lurelens.mail.parse import parse_message
 from lurelens.mail.sources.item import Item
 from lurelens.model.folder import open_folder
+from lurelens.model.phrases.model import load as load_phrases
+from lurelens.model.reader.model import load_reader
 from lurelens.signals.findings import examine
 
 
@@ -55,6 +57,17 @@ def test_a_lure_is_found_among_pages_of_filler(bundled, before):
     assert report.flagged
     assert report.evidence[0].text == LURE
     assert bundled.scan("\n".join((*filler[:before], HONEST, *filler[before:]))).verdict == "benign"
+
+
+def test_filler_does_not_dilute_the_second_reading():
+    folder = open_folder(None)
+    filler, subject = prose(300), "Notes"
+    sentences = [subject, *filler[:150], LURE, "Your mailbox will be closed today.", *filler[150:]]
+    focus = load_phrases(folder).judge([sentences])[0].focus
+    assert sentences.index(LURE) in focus
+    assert len(focus) <= 4
+    reader = load_reader(folder)
+    assert reader.read(sentences, focus).logit == reader.read([subject, *(sentences[place] for place in focus)]).logit
 
 
 def test_hidden_filler_changes_nothing_but_a_finding(bundled):

@@ -13,7 +13,7 @@ class Judgement:
     weights: np.ndarray  # one per sentence, 0 to 1; higher is better evidence
     category: str | None = None
     is_familiar: bool = True  # the model knows most of the words
-    focus: int = 0  # where the passage that gave the score starts; 0 when the whole mail did
+    focus: range | None = None  # the places of the passage that gave the score, unless the whole mail did
 
 
 class TextModel(Protocol):

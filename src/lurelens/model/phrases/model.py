@@ -67,8 +67,8 @@ class PhraseModel:
         by_words = self._sum_by_sentence(features.words, features.word_starts)
         sums = by_words + self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
         whole = self._whole_score(features)
-        passage, start = self._worst_passage(lengths, sums)
-        logit, focus = (passage, mail.index(distinct[start])) if passage > whole else (whole, 0)
+        passage, places = self._worst_passage(lengths, sums)
+        logit, focus = (passage, _places_in(mail, distinct[places])) if passage > whole else (whole, None)
         weights = self._lure_weights(features, lengths, by_words, sums)
         if len(distinct) < len(mail):
             places = {sentence: place for place, sentence in enumerate(distinct)}
@@ -84,14 +84,14 @@ class PhraseModel:
         )  # the first is a sentence's mark
         return bool(np.count_nonzero((rarity > 0) & (rarity < EVERYDAY_RARITY)) >= FAMILIAR_SHARE * len(rarity))
 
-    def scores(self, mail: Sequence[str]) -> tuple[float, float, int]:
-        """Of the whole mail and of its worst passage, the higher being the mail's; and where that passage starts."""
+    def scores(self, mail: Sequence[str]) -> tuple[float, float, range]:
+        """Of the whole mail and of its worst passage, the higher being the mail's; and where that passage is."""
         distinct = list(dict.fromkeys(mail))
         features = extract(distinct)
         sums = self._sum_by_sentence(features.words, features.word_starts)
         sums += self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
-        passage, start = self._worst_passage(features.sentence_lengths(), sums)
-        return self._whole_score(features), passage, mail.index(distinct[start])
+        passage, places = self._worst_passage(features.sentence_lengths(), sums)
+        return self._whole_score(features), passage, _places_in(mail, distinct[places])
 
     def lure_values(self, sentence: str) -> tuple[np.ndarray, float]:
         """The buckets whose lure weights add up to a sentence's rank, and what each counts for."""
@@ -119,15 +119,17 @@ class PhraseModel:
         columns = np.add(rows[0].T, rows[1].T, dtype=np.int32, order="C")
         return np.add.reduceat(columns, starts, 1, np.int32).T * self._scales
 
-    def _worst_passage(self, lengths: np.ndarray, sums: np.ndarray) -> tuple[float, int]:
-        """The highest score of the first sentence, usually the subject, with any passage of the rest; and its start."""
+    def _worst_passage(self, lengths: np.ndarray, sums: np.ndarray) -> tuple[float, slice]:
+        """The highest score of the first sentence, usually the subject, with any passage of the rest; and its place."""
         words = lengths.sum()
         if words < 0.75 * PAGE_WORDS:
-            return -np.inf, 0
+            return -np.inf, slice(None)
         score, mass, kept_words = map(_sum_over_passages, (sums[:, PASSAGE], sums[:, RARITY], lengths))
         penalty = SHORT_CUT_PENALTY * np.maximum(0, 1 - (words - kept_words) / PAGE_WORDS)
-        scores = (score / np.sqrt(mass + LENGTH_FLOOR) - penalty).max(0)
-        return float(scores.max()) + self.parameters.stretch_bias, min(int(scores.argmax()) + 1, len(lengths) - 1)
+        scores = score / np.sqrt(mass + LENGTH_FLOOR) - penalty
+        size, before = divmod(int(scores.argmax()), len(lengths))
+        start = min(before + 1, len(lengths) - 1)
+        return float(scores.max()) + self.parameters.stretch_bias, slice(start, start + PASSAGE_SENTENCES[size, 0])
 
     def _lure_weights(
         self, features: Features, lengths: np.ndarray, by_words: np.ndarray, sums: np.ndarray
@@ -150,6 +152,10 @@ class PhraseModel:
 
     def files(self) -> dict[str, bytes]:
         return {WEIGHTS_FILE: _to_npy(self.weights), CATEGORIES_FILE: _to_npy(self.category_weights)}
+
+
+def _places_in(mail: Sequence[str], passage: Sequence[str]) -> range:
+    return range(mail.index(passage[0]), mail.index(passage[-1]) + 1)
 
 
 def _sum_over_passages(values: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ class Reader:
 
         return open_session(self._read_file(GRAPH_FILE)), Subwords(self._read_file(PIECES_FILE).decode())
 
-    def read(self, sentences: Sequence[str], focus: int = 0) -> Reading:
+    def read(self, sentences: Sequence[str], focus: range | None = None) -> Reading:
         """One mail at a time: in 8 bits, a result would depend on the rest of a batch."""
         session, subwords = self._parts
         places = _places_to_read(sentences, focus)
@@ -62,10 +62,10 @@ def load_reader(folder: Folder) -> Reader:
         raise damaged(folder.path, f"the second reader's {error} setting is missing") from error
 
 
-def _places_to_read(sentences: Sequence[str], focus: int) -> list[int]:
-    """The subject, then the distinct sentences from `focus` on, so that filler cannot push a lure out of reach."""
+def _places_to_read(sentences: Sequence[str], focus: range | None) -> list[int]:
+    """The subject, then the distinct sentences in `focus`, so that filler can neither bury nor dilute a lure."""
     places = {sentences[0]: 0}
-    for place in range(focus, len(sentences)):
+    for place in focus or range(len(sentences)):
         places.setdefault(sentences[place], place)
         if len(places) == SENTENCES:
             break

@@ -35,15 +35,15 @@ def choose_held_out(examples: Sequence[Example], seed: int) -> np.ndarray:
     return np.flatnonzero(is_validation | chosen & (np.random.default_rng(seed).random(len(examples)) < shares))
 
 
-def phrase_scores(fitter: Fitter, rows: np.ndarray) -> np.ndarray:
-    """[3, rows]: as `PhraseModel.scores` gives them."""
+def phrase_scores(fitter: Fitter, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[range]]:
+    """For each row, what `PhraseModel.scores` gives."""
     folds = assign_folds(fitter.examples, FOLDS)
-    scores = np.zeros((len(rows), 3))
+    whole, passage, places = np.zeros(len(rows)), np.zeros(len(rows)), [range(0)] * len(rows)
     for fold in track(range(FOLDS), "Leaving sources out"):
         model = fitter.fit(folds != fold)
         for place in np.flatnonzero(folds[rows] == fold):
-            scores[place] = model.scores(fitter.examples[rows[place]].sentences)
-    return scores.T
+            whole[place], passage[place], places[place] = model.scores(fitter.examples[rows[place]].sentences)
+    return whole, passage, places
 
 
 def passage_shift(passage: np.ndarray, labels: np.ndarray) -> float:
@@ -52,13 +52,13 @@ def passage_shift(passage: np.ndarray, labels: np.ndarray) -> float:
     return float(np.clip(-np.quantile(honest, 1 - PASSAGE_RATE), -1.0, 0.25)) if len(honest) else -0.5
 
 
-def reader_scores(trainer: "ReaderTrainer", rows: np.ndarray, focus: np.ndarray) -> np.ndarray:
+def reader_scores(trainer: "ReaderTrainer", rows: np.ndarray, focus: Sequence[range | None]) -> np.ndarray:
     folds = assign_folds(trainer.examples, READER_FOLDS)
     scores = np.zeros(len(rows))
     for fold in range(READER_FOLDS):
         reader = trainer.reader(folds != fold, f"fold-{fold + 1}")
         for place in track(np.flatnonzero(folds[rows] == fold), "Reading held-out mail"):
-            scores[place] = reader.read(trainer.examples[rows[place]].sentences, int(focus[place])).logit
+            scores[place] = reader.read(trainer.examples[rows[place]].sentences, focus[place]).logit
     return scores
 
 

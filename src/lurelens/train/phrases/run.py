@@ -42,7 +42,7 @@ def train_phrases(
     everything = np.ones(len(examples), bool)
     rows = held_out.choose_held_out(examples, seed)
     fitter = Fitter(examples, seed)
-    whole, passage, start = held_out.phrase_scores(fitter, rows)
+    whole, passage, places = held_out.phrase_scores(fitter, rows)
     shift = held_out.passage_shift(passage, labels_of(examples)[rows])
     model = fitter.fit(everything)
     parameters = replace(model.parameters, stretch_bias=model.parameters.stretch_bias + shift)
@@ -53,7 +53,8 @@ def train_phrases(
         from lurelens.train.reader.run import LABELS, ReaderTrainer
 
         trainer = ReaderTrainer(examples, reader, out)
-        read_again = held_out.reader_scores(trainer, rows, start * (passage + shift > whole))
+        focus = [place if counts else None for place, counts in zip(places, passage + shift > whole, strict=True)]
+        read_again = held_out.reader_scores(trainer, rows, focus)
         files |= trainer.files(everything, "final")
         options |= {"reader": LABELS, "training": training | asdict(reader) | {"encoder": public_name(reader.encoder)}}
     mail = held_out.describe([examples[row] for row in rows], np.maximum(whole, passage + shift), read_again)
