@@ -67,8 +67,8 @@ class PhraseModel:
         by_words = self._sum_by_sentence(features.words, features.word_starts)
         sums = by_words + self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
         whole = self._whole_score(features)
-        passage, places = self._worst_passage(lengths, sums)
-        logit, focus = (passage, _places_in(mail, distinct[places])) if passage > whole else (whole, None)
+        passage, where = self._worst_passage(lengths, sums)
+        logit, focus = (passage, _places_in(mail, distinct[where])) if passage > whole else (whole, None)
         weights = self._lure_weights(features, lengths, by_words, sums)
         if len(distinct) < len(mail):
             places = {sentence: place for place, sentence in enumerate(distinct)}
@@ -90,8 +90,8 @@ class PhraseModel:
         features = extract(distinct)
         sums = self._sum_by_sentence(features.words, features.word_starts)
         sums += self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
-        passage, places = self._worst_passage(features.sentence_lengths(), sums)
-        return self._whole_score(features), passage, _places_in(mail, distinct[places])
+        passage, where = self._worst_passage(features.sentence_lengths(), sums)
+        return self._whole_score(features), passage, _places_in(mail, distinct[where])
 
     def lure_values(self, sentence: str) -> tuple[np.ndarray, float]:
         """The buckets whose lure weights add up to a sentence's rank, and what each counts for."""

@@ -57,7 +57,7 @@ def reader_scores(trainer: "ReaderTrainer", rows: np.ndarray, focus: Sequence[ra
     scores = np.zeros(len(rows))
     for fold in range(READER_FOLDS):
         reader = trainer.reader(folds != fold, f"fold-{fold + 1}")
-        for place in track(np.flatnonzero(folds[rows] == fold), "Reading held-out mail"):
+        for place in track(np.flatnonzero(folds[rows] == fold).tolist(), "Reading held-out mail"):
             scores[place] = reader.read(trainer.examples[rows[place]].sentences, focus[place]).logit
     return scores
 
