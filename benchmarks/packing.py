@@ -45,7 +45,7 @@ def main():
     parser.add_argument("data")
     examples = read_examples([parser.parse_args().data], ["paper=true"])
     tokeniser, options = WordTokeniser(build_vocabulary(examples)), Options(epochs=1)
-    inputs = to_inputs(random.Random(0).mail(examples, TIMED_MAILS), E1D(tokeniser), options)
+    inputs = to_inputs(random.Random(0).sample(examples, TIMED_MAILS), E1D(tokeniser), options)
     runs = {"warm-up": (E1D, inputs), "packed": (E1D, inputs), "padded": (PaddedE1D, list(map(pad, inputs)))}
     for name, (encoder, data) in runs.items():
         network = SelectorNetwork(encoder(tokeniser), Method(150, options))

@@ -32,14 +32,14 @@ def test_any_number_of_jobs_gives_the_library_s_reports(bundled, tmp_path):
 
 
 def test_a_crash_costs_only_its_mail(tmp_path, monkeypatch):
-    scan_batch = Scanner.scan_batch
+    scan_each = Scanner.scan_each
 
     def crash_on_one(self, items):
         if any(b"Subject: No 333\n" in item.raw for item in items):
             os.kill(os.getpid(), signal.SIGKILL)
-        return scan_batch(self, items)
+        return scan_each(self, items)
 
-    monkeypatch.setattr(Scanner, "scan_batch", crash_on_one)  # forked workers inherit it
+    monkeypatch.setattr(Scanner, "scan_each", crash_on_one)  # forked workers inherit it
     (tmp_path / "a.mbox").write_bytes(mbox(mails(1000)))
     Scan([str(tmp_path / "a.mbox")], Job(None, 3, False, Profile(), "jsonl", False), tmp_path / "out", jobs=2).write()
     reports = json_lines((tmp_path / "out").read_bytes())

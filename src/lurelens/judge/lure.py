@@ -37,7 +37,8 @@ def rank_lures(facts: Facts, shares: np.ndarray, read: dict[int, float]) -> np.n
         logits[ask.sentence] += SHARP_ASK * (ask.code in codes)
     sentences = facts.message.plain_sentences
     debris = [place for place in (-logits).argsort()[:_CANDIDATES].tolist() if _is_debris(sentences[place])]
-    logits[[*debris, *advice_in(facts.wording)]] += NEVER_THE_LURE
+    advice = () if facts.has_banner_in else advice_in(facts.wording)  # a false banner is the lure, dressed as advice
+    logits[[*debris, *advice]] += NEVER_THE_LURE
     return np.exp(log_softmax(logits))
 
 
