@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from lurelens.cli import options
-from lurelens.cli.scan import exit_after, named_or_piped
+from lurelens.cli.scan import exit_after, prepare_scan
 
 
 def campaigns(
@@ -20,16 +20,8 @@ def campaigns(
     cluster: options.Cluster = None,
 ) -> None:
     """Group mail into campaigns, each with its lure, recipients, Message-IDs and indicators. Exits as `scan` does."""
-    paths = named_or_piped(paths)
+    scan = prepare_scan(paths, "jsonl", output, model, reported, trust_auth, profile, jobs, cluster)
     from lurelens import triage
-    from lurelens.bulk.job import Job
-    from lurelens.bulk.output import check_output
-    from lurelens.bulk.scan import Scan
     from lurelens.render.campaigns import render
-    from lurelens.scanner import open_profile
 
-    check_output(output, [*paths, model, profile])
-    folder = str(model.resolve()) if model else None
-    job = Job(folder, 3, reported, open_profile(profile, trust_auth or ()), "jsonl", colour=False)
-    scan = Scan(paths, job, output, jobs, cluster)
     exit_after(lambda: scan.write_whole(lambda reports: render(triage.campaigns(reports), format)))

@@ -5,12 +5,15 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable
-from typing import Annotated, Literal, NoReturn
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 import typer
 
 from lurelens.cli import options
 from lurelens.errors import LurelensError
+
+if TYPE_CHECKING:
+    from lurelens.bulk.scan import Scan
 
 
 def scan(
@@ -26,6 +29,22 @@ def scan(
     cluster: options.Cluster = None,
 ) -> None:
     """Judge mail and show its lure. Exits 1 on any phishing, else 2 on any error or unreadable mail, else 0."""
+    prepared = prepare_scan(paths, format, output, model, reported, trust_auth, profile, jobs, cluster, top)
+    exit_after(prepared.write)
+
+
+def prepare_scan(
+    paths: options.Paths,
+    format: str,
+    output: options.Output,
+    model: options.Model,
+    reported: bool,
+    trust_auth: options.TrustAuth,
+    profile: options.Profile,
+    jobs: options.Jobs,
+    cluster: options.Cluster,
+    top: int = 3,
+) -> "Scan":
     paths = named_or_piped(paths)
     from lurelens.bulk.job import Job
     from lurelens.bulk.output import check_output
@@ -34,10 +53,9 @@ def scan(
 
     check_output(output, [*paths, model, profile])
     colour = output is None and sys.stdout.isatty()
-    job = Job(
-        str(model.resolve()) if model else None, top, reported, open_profile(profile, trust_auth or ()), format, colour
-    )
-    exit_after(Scan(paths, job, output, jobs, cluster).write)
+    folder = str(model.resolve()) if model else None
+    job = Job(folder, top, reported, open_profile(profile, trust_auth or ()), format, colour)
+    return Scan(paths, job, output, jobs, cluster)
 
 
 def named_or_piped(paths: list[str] | None) -> list[str]:
