@@ -82,3 +82,9 @@ def test_scanning_opens_no_internet_socket_and_no_pytorch(tmp_path, stored):
     assert "honest-receipt.eml" in calls
     assert "AF_INET" not in calls
     assert "/torch/" not in calls
+
+
+@pytest.mark.parametrize("arguments", [[], ["skan"], ["scan", "--top", "0"], ["scan", "-f", "xml"]])
+def test_a_wrong_command_line_is_not_phishing(arguments):
+    done = lurelens(*arguments)
+    assert (done.returncode, b"Usage: lurelens" in done.stderr) == (2, True)

@@ -1,16 +1,21 @@
 """`lurelens adapt`."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
 from lurelens.cli import options
 from lurelens.progress import tell
 
 
-def adapt(
-    data: options.Data,
-    out: options.Out,
-    model: options.Model = None,
-    seed: options.Seed = 0,
-    where: options.Where = None,
-) -> None:
+@click.command(short_help="Correct a model with a few of your own mails.")
+@options.data
+@options.out
+@options.model
+@options.seed
+@options.where
+def adapt(data: Sequence[Path], out: Path, model: Path | None, seed: int, where: Sequence[str]) -> None:
     """Correct a model with a few of your own mails, of one label or both. The original is not changed."""
     from lurelens.data.examples import read_examples
     from lurelens.model.folder import check_destination, open_folder
@@ -18,5 +23,5 @@ def adapt(
 
     check_destination(out)
     folder = open_folder(model)
-    print(adapting.adapt(read_examples(data, where or ()), folder, out, seed))
+    print(adapting.adapt(read_examples(data, where), folder, out, seed))
     tell(f"wrote {out}; use it with --model {out}")

@@ -1,27 +1,24 @@
 """`lurelens campaigns`."""
 
-from typing import Annotated, Literal
+from typing import Any
 
-import typer
+import click
 
 from lurelens.cli import options
-from lurelens.cli.scan import exit_after, prepare_scan
+from lurelens.cli.scan import exit_code_of, prepare_scan
 
 
-def campaigns(
-    paths: options.Paths = None,
-    format: Annotated[Literal["text", "jsonl", "csv", "html", "stix"], typer.Option("--format", "-f")] = "text",
-    output: options.Output = None,
-    model: options.Model = None,
-    reported: options.Reported = False,
-    trust_auth: options.TrustAuth = None,
-    profile: options.Profile = None,
-    jobs: options.Jobs = None,
-    cluster: options.Cluster = None,
-) -> None:
+@click.command(short_help="Group mail into campaigns.")
+@options.paths
+@options.formats("jsonl", "csv", "html", "stix")
+@options.output
+@options.scanning
+@options.jobs
+@options.cluster
+def campaigns(format: str, **settings: Any) -> int:
     """Group mail into campaigns, each with its lure, recipients, Message-IDs and indicators. Exits as `scan` does."""
-    scan = prepare_scan(paths, "jsonl", output, model, reported, trust_auth, profile, jobs, cluster)
+    scan = prepare_scan(format="jsonl", **settings)
     from lurelens import triage
     from lurelens.render.campaigns import render
 
-    exit_after(lambda: scan.write_whole(lambda reports: render(triage.campaigns(reports), format)))
+    return exit_code_of(lambda: scan.write_whole(lambda reports: render(triage.campaigns(reports), format)))

@@ -1,27 +1,34 @@
 """`lurelens evaluate`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
 
-from typer import Option
+import click
 
 from lurelens.cli import options
 from lurelens.errors import LurelensError
 
 
+@click.command()
+@options.data
+@options.model
+@options.file("--lures", help="JSON Lines of {id, lures}, for lure hit.")
+@options.formats("json", "html")
+@options.output
+@options.folder("--reader", help="An independent model to read the chosen sentences; with --model, the bundled one.")
+@options.where
+@options.trust_auth
+@options.profile
 def evaluate(
-    data: options.Data,
-    model: options.Model = None,
-    lures: Annotated[Path | None, Option(metavar="FILE", help="JSON Lines of {id, lures}, for lure hit.")] = None,
-    format: Annotated[Literal["text", "json", "html"], Option("--format", "-f")] = "text",
-    output: options.Output = None,
-    reader: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="An independent model to read the chosen sentences; with --model, the bundled one."),
-    ] = None,
-    where: options.Where = None,
-    trust_auth: options.TrustAuth = None,
-    profile: options.Profile = None,
+    data: Sequence[Path],
+    model: Path | None,
+    lures: Path | None,
+    format: str,
+    output: Path | None,
+    reader: Path | None,
+    where: Sequence[str],
+    trust_auth: Sequence[str],
+    profile: Path | None,
 ) -> None:
     """Measure a model's verdicts and explanations on labelled mail."""
     import orjson
@@ -38,13 +45,11 @@ def evaluate(
     from lurelens.scanner import Scanner
 
     check_output(output, [*data, lures, model, reader, profile])
-    scanner = Scanner(model, trust_auth=trust_auth or (), profile=profile)
+    scanner = Scanner(model, trust_auth=trust_auth, profile=profile)
     judge = Judge(open_folder(model))
     independent = Judge(open_folder(reader)) if reader or model else None
     known = read_lures(lures) if lures else {}
-    outcomes = list(
-        track(judge_labelled(read_labelled(data, where or ()), scanner, judge, known, independent), "Judging")
-    )
+    outcomes = list(track(judge_labelled(read_labelled(data, where), scanner, judge, known, independent), "Judging"))
     if not outcomes:
         raise LurelensError("the data holds no labelled mail")
     results = summarise(outcomes, scanner.model_name, judge.folder.settings.classes)

@@ -4,9 +4,9 @@ import multiprocessing
 import os
 import sys
 from multiprocessing.connection import Connection
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from lurelens.cli import options
 from lurelens.progress import warn
@@ -14,19 +14,19 @@ from lurelens.render.headers import stamp
 from lurelens.report import Report
 
 
-def filter(
-    model: options.Model = None,
-    reported: options.Reported = False,
-    trust_auth: options.TrustAuth = None,
-    profile: options.Profile = None,
-    timeout: Annotated[
-        float, typer.Option(min=0, max=3600, metavar="SECONDS", help="Pass the mail on unjudged after this long.")
-    ] = 8,
-) -> None:
+@click.command(short_help="Add X-Lurelens-* headers to one mail, in a pipe.")
+@options.scanning
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 3600),
+    default=8,
+    metavar="SECONDS",
+    help="Pass the mail on unjudged after this long.",
+)
+def filter(timeout: float, **settings: Any) -> None:
     """Copy one mail from standard input to standard output, with X-Lurelens-* headers. Exits 0 if it was written."""
     raw = sys.stdin.buffer.read()
     try:
-        settings = {"model": model, "reported": reported, "trust_auth": trust_auth or (), "profile": profile}
         report = _scan_apart(raw, settings, timeout)
     except Exception as error:
         report = _unjudged(error)

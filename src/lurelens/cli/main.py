@@ -4,7 +4,7 @@ import importlib
 import os
 import sys
 
-import typer
+import click
 
 import lurelens
 from lurelens.errors import LurelensError
@@ -14,15 +14,19 @@ from lurelens.progress import tell
 COMMANDS = ("scan", "campaigns", "profile", "train", "adapt", "evaluate", "watch", "filter", "serve")
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"lurelens {lurelens.__version__}")
-        raise typer.Exit
+class _LazyGroup(click.Group):
+    """Imports only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return getattr(importlib.import_module(f"lurelens.cli.{name}"), name) if name in COMMANDS else None
 
 
-def _options(
-    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
-) -> None:
+@click.group(cls=_LazyGroup, context_settings={"show_default": True, "max_content_width": 120})
+@click.version_option(lurelens.__version__, message="%(prog)s %(version)s")
+def _commands() -> None:
     """Say whether an email is phishing, and point at the sentence that gives it away."""
 
 
@@ -30,16 +34,19 @@ def main() -> None:
     # Scanning uses cores through processes; idle BLAS threads would only slow its start.
     if sys.argv[1:2] in (["scan"], ["campaigns"], ["filter"], ["serve"]):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Tracebacks stay plain: the fancy ones print local variables, and so mail.
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-    app.callback()(_options)
-    for name in [name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS:
-        app.command(name)(getattr(importlib.import_module(f"lurelens.cli.{name}"), name))
+    sys.exit(_run())
+
+
+def _run() -> int:
+    """The exit code. 1 means phishing, so no failure may use it."""
     try:
-        app(prog_name="lurelens")
+        return _commands.main(prog_name="lurelens", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
     except (LurelensError, OSError) as error:
         tell(f"lurelens: {error}")
-        sys.exit(2)
-    except Exception:  # exit code 1 means phishing, so a crash must not use it
+    except Exception as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):  # as Click passes Ctrl-C on
+            return 130
         sys.excepthook(*sys.exc_info())
-        sys.exit(2)
+    return 2

@@ -1,20 +1,22 @@
 """`lurelens profile`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from lurelens.cli import options
 from lurelens.errors import LurelensError
 from lurelens.progress import tell, track
 
 
-def profile(
-    mail: Annotated[list[str], Argument(help="Your own mailboxes, folders or imaps:// URLs; include sent mail.")],
-    out: Annotated[Path, Option(metavar="FILE", help="The new profile.")],
-    model: options.Model = None,
-) -> None:
+@click.command(short_help="Learn a profile from your organisation's mail.")
+@click.argument(
+    "mail", nargs=-1, required=True, help="Your own mailboxes, folders or imaps:// URLs; include sent mail."
+)
+@options.file("--out", required=True, help="The new profile.")
+@options.model
+def profile(mail: Sequence[str], out: Path, model: Path | None) -> None:
     """Learn a profile from your organisation's mail: its domains, people, partners and correspondents."""
     from lurelens.judge.judge import Judge
     from lurelens.mail.sources.paths import read_paths

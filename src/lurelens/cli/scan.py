@@ -4,10 +4,11 @@ import gc
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from lurelens.cli import options
 from lurelens.errors import LurelensError
@@ -16,33 +17,29 @@ if TYPE_CHECKING:
     from lurelens.bulk.scan import Scan
 
 
-def scan(
-    paths: options.Paths = None,
-    format: Annotated[Literal["text", "jsonl", "csv", "html", "ecs"], typer.Option("--format", "-f")] = "text",
-    output: options.Output = None,
-    model: options.Model = None,
-    top: Annotated[int, typer.Option(min=1, metavar="K", help="Evidence sentences per mail.")] = 3,
-    reported: options.Reported = False,
-    trust_auth: options.TrustAuth = None,
-    profile: options.Profile = None,
-    jobs: options.Jobs = None,
-    cluster: options.Cluster = None,
-) -> None:
+@click.command(short_help="Judge mail and show its lure.")
+@options.paths
+@options.formats("jsonl", "csv", "html", "ecs")
+@options.output
+@options.top
+@options.scanning
+@options.jobs
+@options.cluster
+def scan(**settings: Any) -> int:
     """Judge mail and show its lure. Exits 1 on any phishing, else 2 on any error or unreadable mail, else 0."""
-    prepared = prepare_scan(paths, format, output, model, reported, trust_auth, profile, jobs, cluster, top)
-    exit_after(prepared.write)
+    return exit_code_of(prepare_scan(**settings).write)
 
 
 def prepare_scan(
-    paths: options.Paths,
+    paths: Sequence[str],
     format: str,
-    output: options.Output,
-    model: options.Model,
+    output: Path | None,
+    model: Path | None,
     reported: bool,
-    trust_auth: options.TrustAuth,
-    profile: options.Profile,
-    jobs: options.Jobs,
-    cluster: options.Cluster,
+    trust_auth: Sequence[str],
+    profile: Path | None,
+    jobs: int | None,
+    cluster: str | None,
     top: int = 3,
 ) -> "Scan":
     paths = named_or_piped(paths)
@@ -54,23 +51,23 @@ def prepare_scan(
     check_output(output, [*paths, model, profile])
     colour = output is None and sys.stdout.isatty()
     folder = str(model.resolve()) if model else None
-    job = Job(folder, top, reported, open_profile(profile, trust_auth or ()), format, colour)
+    job = Job(folder, top, reported, open_profile(profile, trust_auth), format, colour)
     return Scan(paths, job, output, jobs, cluster)
 
 
-def named_or_piped(paths: list[str] | None) -> list[str]:
+def named_or_piped(paths: Sequence[str]) -> list[str]:
     if not paths and sys.stdin.isatty():
         raise LurelensError("name the mail to scan, or give - and paste it (end with Ctrl-D)")
-    return paths or ["-"]
+    return list(paths) or ["-"]
 
 
-def exit_after(write: Callable[[], Counter[str]]) -> NoReturn:
+def exit_code_of(write: Callable[[], Counter[str]]) -> int:
     """`write` returns how many reports have each verdict."""
     gc.freeze()  # what is loaded so far lives to the end, and need not be searched for garbage
     gc.set_threshold(20_000)
     try:
         counts = write()
-    except BrokenPipeError:  # as under `head`; Typer would exit 1, which means phishing
+    except BrokenPipeError:  # as under `head`; Click would exit 1, which means phishing
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise typer.Exit(2) from None
-    raise typer.Exit(1 if counts["phishing"] else 2 if counts["unreadable"] else 0)
+        return 2
+    return 1 if counts["phishing"] else 2 if counts["unreadable"] else 0

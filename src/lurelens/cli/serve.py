@@ -1,45 +1,55 @@
 """`lurelens serve`."""
 
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
 from lurelens.cli import options
 from lurelens.errors import LurelensError, needs_extra
 from lurelens.progress import tell, warn
 
 
+@click.command()
+@click.option("--host", default="127.0.0.1", metavar="H", help="Any address but loopback needs a token.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8025, metavar="N", help="0 takes a free one.")
+@options.folder("--data", envvar="LURELENS_DATA", help="The review queue; ~/.local/share/lurelens by default.")
+@options.top
+@options.scanning
+@click.option("--imap", multiple=True, metavar="URL", help="Feed the queue from imaps://USER@HOST/FOLDER. Repeatable.")
+@click.option(
+    "--interval", type=click.FloatRange(min=0.1), default=30, metavar="SECONDS", help="Between looks at an IMAP folder."
+)
+@options.file("--token-file", help="Holds the token that clients must send; or set LURELENS_TOKEN.")
+@click.option(
+    "--allow-host",
+    multiple=True,
+    metavar="NAME",
+    help="Another name under which clients reach the service. Repeatable.",
+)
+@options.file("--tls-cert", help="Serve HTTPS with this PEM certificate.")
+@options.file("--tls-key", help="Its key, if that is in a file of its own.")
+@options.count("--max-megabytes", default=50, help="The largest request.")
+@options.count("--max-upload-megabytes", default=2000, help="The largest file that is dropped on the page.")
 def serve(
-    host: Annotated[str, Option(metavar="H", help="Any address but loopback needs a token.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8025,
-    data: Annotated[
-        Path | None,
-        Option(envvar="LURELENS_DATA", metavar="DIR", help="The review queue; ~/.local/share/lurelens by default."),
-    ] = None,
-    model: options.Model = None,
-    top: Annotated[int, Option(min=1, metavar="K", help="Evidence sentences per mail.")] = 3,
-    reported: options.Reported = False,
-    trust_auth: options.TrustAuth = None,
-    profile: options.Profile = None,
-    imap: Annotated[
-        list[str] | None, Option(metavar="URL", help="Feed the queue from imaps://USER@HOST/FOLDER. Repeatable.")
-    ] = None,
-    interval: Annotated[float, Option(min=0.1, metavar="SECONDS", help="Between looks at an IMAP folder.")] = 30,
-    token_file: Annotated[
-        Path | None, Option(metavar="FILE", help="Holds the token that clients must send; or set LURELENS_TOKEN.")
-    ] = None,
-    allow_host: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Another name under which clients reach the service. Repeatable.")
-    ] = None,
-    tls_cert: Annotated[Path | None, Option(metavar="FILE", help="Serve HTTPS with this PEM certificate.")] = None,
-    tls_key: Annotated[Path | None, Option(metavar="FILE", help="Its key, if that is in a file of its own.")] = None,
-    max_megabytes: Annotated[int, Option(min=1, metavar="N", help="The largest request.")] = 50,
-    max_upload_megabytes: Annotated[
-        int, Option(min=1, metavar="N", help="The largest file that is dropped on the page.")
-    ] = 2000,
+    host: str,
+    port: int,
+    data: Path | None,
+    top: int,
+    model: Path | None,
+    reported: bool,
+    trust_auth: Sequence[str],
+    profile: Path | None,
+    imap: Sequence[str],
+    interval: float,
+    token_file: Path | None,
+    allow_host: Sequence[str],
+    tls_cert: Path | None,
+    tls_key: Path | None,
+    max_megabytes: int,
+    max_upload_megabytes: int,
 ) -> None:
     """Serve the scan API and the review page."""
     with needs_extra("serve"):

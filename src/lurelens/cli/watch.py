@@ -3,31 +3,37 @@
 import os
 import signal
 import threading
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, BinaryIO, Literal
+from typing import BinaryIO
 
-import typer
+import click
 
 from lurelens.cli import options
 from lurelens.errors import LurelensError
 
 
+@click.command(short_help="Judge each mail that reaches an IMAP folder.")
+@click.argument("url", help="imaps://USER@HOST[:PORT]/FOLDER")
+@options.file("--state", help="Records how far the folder was read; under ~/.local/state by default.")
+@click.option(
+    "--interval", type=click.FloatRange(min=0.05), default=30, metavar="SECONDS", help="Between looks for new mail."
+)
+@options.formats("jsonl", "csv", "ecs")
+@options.file("--output", "-o", help="Append here, not to standard output.")
+@options.top
+@options.scanning
 def watch(
-    url: Annotated[str, typer.Argument(help="imaps://USER@HOST[:PORT]/FOLDER")],
-    state: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Records how far the folder was read; under ~/.local/state by default."),
-    ] = None,
-    interval: Annotated[float, typer.Option(min=0.05, metavar="SECONDS", help="Between looks for new mail.")] = 30.0,
-    format: Annotated[Literal["text", "jsonl", "csv", "ecs"], typer.Option("--format", "-f")] = "text",
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Append here, not to standard output.")
-    ] = None,
-    model: options.Model = None,
-    top: Annotated[int, typer.Option(min=1, metavar="K", help="Evidence sentences per mail.")] = 3,
-    reported: options.Reported = False,
-    trust_auth: options.TrustAuth = None,
-    profile: options.Profile = None,
+    url: str,
+    state: Path | None,
+    interval: float,
+    format: str,
+    output: Path | None,
+    top: int,
+    model: Path | None,
+    reported: bool,
+    trust_auth: Sequence[str],
+    profile: Path | None,
 ) -> None:
     """Judge each mail that reaches an IMAP folder, changing nothing there. Resumes where it stopped.
 
@@ -45,7 +51,7 @@ def watch(
     check_output(output, [state, model, profile, *(os.environ.get(name) for name in FILE_VARIABLES)])
     stop = threading.Event()
     items = imap.watch(url, state, interval=interval, stop=stop)
-    scanner = Scanner(model, top=top, reported=reported, trust_auth=trust_auth or (), profile=profile)
+    scanner = Scanner(model, top=top, reported=reported, trust_auth=trust_auth, profile=profile)
     _stop_on_signals(stop)
     with open_output(output, shared=True) as stream:
         if output and output.is_file():
