@@ -20,9 +20,9 @@ from lurelens import Scanner
 from lurelens.mail.files.opened import INNER_FILES, UNPACKED_BYTES, Inner, Opened
 from lurelens.mail.files.passwords import likely_passwords
 from lurelens.mail.limits import Budget
-from lurelens.mail.message import Cause
 from lurelens.mail.mime.carried import WRAPPINGS
 from lurelens.mail.parse import parse_message
+from lurelens.mail.unread import Cause
 
 PROGRAM = b"MZ\x90\0" + bytes(100)  # only the first bytes of one
 # Info-ZIP: zip -P Rain42 a.zip note.txt

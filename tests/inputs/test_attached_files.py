@@ -232,6 +232,12 @@ def test_ordinary_mail_loads_no_reader():
     }
 
 
+def test_the_child_loads_nothing_that_parses_or_judges_mail():
+    code = "import sys, lurelens.mail.files.child, lurelens.mail.files.opened; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not [name for name in loaded if name.startswith(("lurelens.mail.text", "lurelens.report", "email"))]
+
+
 @pytest.fixture(scope="module")
 def smime(tmp_path_factory):
     if not shutil.which("openssl"):

@@ -8,8 +8,8 @@ from outlook_writers import compound_file
 from test_archives import PROGRAM
 
 from lurelens.mail.files.office.package import SHEET_BYTES
-from lurelens.mail.message import Cause
 from lurelens.mail.parse import parse_message
+from lurelens.mail.unread import Cause
 
 RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 

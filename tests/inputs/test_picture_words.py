@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from lurelens import Scanner
 from lurelens.mail.files import sandbox
+from lurelens.mail.limits import Budget
 from lurelens.signals.profile import Profile
 
 THREAT = ("Your mailbox will be suspended today unless", "you verify your password now.", "", "Mail Administrator Team")
@@ -51,6 +52,23 @@ def test_a_sentence_in_a_picture_can_be_the_lure(data, body, scanner):
     lure = report.evidence[0]
     assert lure.text == report.text[lure.start : lure.end] == " ".join(THREAT[:2])
     assert "unread_content" not in findings(report)
+
+
+@pytest.mark.parametrize(("angle", "lines"), [(-90, 1), (-6, 2), (0, 2), (3, 2), (12, 2)])
+def test_lines_are_read_in_order_however_the_page_lay(angle, lines):
+    turned = picture(THREAT[:lines]).rotate(angle, Image.BICUBIC, True, fillcolor="white")
+    assert sandbox.run("ocr", b"\n" + saved(turned), Budget()).decode() == " ".join(THREAT[:lines])
+
+
+def test_pieces_of_one_row_are_read_from_left_to_right():
+    image = picture(["Amount due"])
+    ImageDraw.Draw(image).text((480, 17), "499 dollars", "black", ImageFont.load_default(22))
+    assert sandbox.run("ocr", b"\n" + saved(image), Budget()) == b"Amount due 499 dollars"
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3000, 2), (2, 3000), (640, 480)])
+def test_a_picture_without_words_gives_none(size):
+    assert sandbox.run("ocr", b"\n" + saved(Image.new("L", size, 200)), Budget()) == b""
 
 
 def test_a_number_to_call_in_a_picture_changes_the_verdict(scanner):

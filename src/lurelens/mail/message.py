@@ -1,12 +1,11 @@
 """A message as its recipient sees it."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum, auto
 from typing import NamedTuple
 
-from lurelens.errors import LockedError, LurelensError, UnreadableError
 from lurelens.mail.limits import Budget
 from lurelens.mail.mime.headers import header_text
+from lurelens.mail.unread import Unread
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,33 +22,6 @@ class Link(NamedTuple):
     host: str  # lower-case ASCII; empty when the URL does not lead to the web
     text: str  # what the reader clicks on; empty for a bare URL
     kind: str = "link"  # or "form" for where a form is sent, or "qr" for a QR code
-
-
-class Cause(StrEnum):
-    """Why something was not read."""
-
-    ENCRYPTED = auto()  # the mail itself, by S/MIME or PGP
-    LOCKED = auto()  # with a password
-    DAMAGED = auto()  # or past a limit: a sender can arrange either
-    UNKNOWN_KIND = auto()
-    MISSING_EXTRA = auto()
-    PICTURE = auto()  # it may show words
-    PASSED_OVER = auto()  # data, sound, an empty file, or the rest of a file that was read
-
-
-class Unread(NamedTuple):
-    what: str
-    cause: Cause
-    detail: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.what} ({self.detail})" if self.detail else self.what
-
-    @classmethod
-    def by_error(cls, what: str, error: LurelensError) -> "Unread":
-        if not isinstance(error, UnreadableError):
-            return cls(what, Cause.MISSING_EXTRA, str(error))
-        return cls(what, Cause.LOCKED if isinstance(error, LockedError) else Cause.DAMAGED, str(error))
 
 
 class Picture(NamedTuple):

@@ -8,7 +8,7 @@ from lurelens.errors import UnreadableError
 from lurelens.mail import limits
 from lurelens.mail.files.formats import OUTLOOK_SIGNATURES, is_binary, lone_file_type, outlook_format, read_with
 from lurelens.mail.limits import Budget
-from lurelens.mail.message import Cause, Content, Link, Message, Variant
+from lurelens.mail.message import Content, Link, Message, Variant
 from lurelens.mail.mime.fields import FAMILIAR_NAME, Fields
 from lurelens.mail.mime.headers import decode_raw_bytes, decode_words, header_text
 from lurelens.mail.mime.parts import PartReader
@@ -17,6 +17,7 @@ from lurelens.mail.text.body import LETTER, guess_type
 from lurelens.mail.text.decoding import decode_text
 from lurelens.mail.text.disguise import spelt_out_length, strip_invisible, turn_round, undisguise
 from lurelens.mail.text.sentences import split_sentences, to_blocks
+from lurelens.mail.unread import Cause
 from lurelens.mail.views import choose_views
 
 LONGEST_NAME = 10  # words; a From or To with more may be a lure

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from lurelens.errors import LurelensError
 from lurelens.mail.files import sandbox
-from lurelens.mail.message import Cause, Message, Picture, Unread
+from lurelens.mail.message import Message, Picture
 from lurelens.mail.parse import read_sentences
 from lurelens.mail.text.sentences import to_blocks
+from lurelens.mail.unread import Cause, Unread
 
 PICTURES = 3  # or scanned pages, of one mail
 CHARACTERS = 5_000  # of each

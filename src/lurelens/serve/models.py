@@ -12,7 +12,7 @@ import lurelens
 from lurelens import triage
 from lurelens.data.examples import Example
 from lurelens.errors import ModelError
-from lurelens.mail.files.sandbox import READERS
+from lurelens.mail.files.child import READERS
 from lurelens.model.folder import SETTINGS_FILE, open_folder
 from lurelens.progress import warn
 from lurelens.report import Report

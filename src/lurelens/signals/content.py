@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from lurelens.mail.message import Cause, Message, Unread
+from lurelens.mail.message import Message
+from lurelens.mail.unread import Cause, Unread
 from lurelens.signals.codes import Finding
 from lurelens.signals.exit import CLICKED, STRANGERS, Exit
 from lurelens.signals.wording import Wording

@@ -13,11 +13,12 @@ from lurelens.mail.files.calendar import read_calendar
 from lurelens.mail.files.formats import File
 from lurelens.mail.files.opened import CHARACTERS, INNER_FILES, LOCKED, UNPACKED_BYTES, Inner, Opened
 from lurelens.mail.limits import Budget
-from lurelens.mail.message import Cause, Content, Picture, Unread, Variant
+from lurelens.mail.message import Content, Picture, Variant
 from lurelens.mail.text.body import add_text
 from lurelens.mail.text.charsets import OTHER_CHARSET, meta_charset, readings
 from lurelens.mail.text.html import read_html
 from lurelens.mail.text.links import find_links, make_link
+from lurelens.mail.unread import Cause, Unread
 
 MARKUP_BYTES = 20_000_000  # one HTML, calendar or RTF file
 

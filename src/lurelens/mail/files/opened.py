@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import orjson
 
 from lurelens.mail import limits
-from lurelens.mail.message import Cause
+from lurelens.mail.unread import Cause
 
 CHARACTERS = 200_000  # of text, from all the attachments of one mail
 INNER_FILES = 1_000  # in all the archives and documents of one mail

@@ -13,7 +13,7 @@ from pypdfium2 import raw as pdfium
 from lurelens.errors import LockedError
 from lurelens.mail.files.opened import LOCKED, Inner, Opened
 from lurelens.mail.files.qr import find_codes
-from lurelens.mail.message import Cause
+from lurelens.mail.unread import Cause
 
 PAGES = 50
 ALWAYS_DRAWN = 3  # drawing finds a code however it is made, but costs far more than reading text

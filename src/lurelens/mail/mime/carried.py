@@ -11,10 +11,11 @@ from lurelens.mail.files.formats import MESSAGE_NAMES, File, file_format, read_w
 from lurelens.mail.files.hazards import hazard_of
 from lurelens.mail.files.opened import LOCKED, Inner
 from lurelens.mail.limits import Budget
-from lurelens.mail.message import Attachment, Cause, Content, Message, Unread
+from lurelens.mail.message import Attachment, Content, Message
 from lurelens.mail.mime.headers import header_text
 from lurelens.mail.mime.tree import Part, parse_mime, part_bytes
 from lurelens.mail.text.decoding import decode_base64
+from lurelens.mail.unread import Cause, Unread
 
 EMBEDDED_IMAGES = 200  # in the HTML of one mail
 WRAPPINGS = 5  # archives and documents inside one another

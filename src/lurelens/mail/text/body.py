@@ -3,10 +3,11 @@
 import re
 
 from lurelens.mail import limits
-from lurelens.mail.message import Cause, Content, Link, Unread
+from lurelens.mail.message import Content, Link
 from lurelens.mail.text.disguise import strip_invisible, turn_round
 from lurelens.mail.text.links import find_links
 from lurelens.mail.text.sentences import to_blocks
+from lurelens.mail.unread import Cause, Unread
 
 _HTML = re.compile(r"<(?:!doctype html|html|body|br ?/?>|/(?:p|div|a|td|span|b|font|h[1-6])>|img\s+src)", re.I)
 LETTER = re.compile(r"[^\W_]")

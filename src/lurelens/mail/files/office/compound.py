@@ -13,7 +13,7 @@ from lurelens.mail.files.office.fields import read_fields
 from lurelens.mail.files.office.package import PICTURES
 from lurelens.mail.files.office.sheets import read_sheets
 from lurelens.mail.files.opened import CHARACTERS, LOCKED, Inner, Opened
-from lurelens.mail.message import Cause
+from lurelens.mail.unread import Cause
 
 _INSTALLERS = ("000C1084-", "000C1086-")  # the class of an .msi and of an .msp
 _WIDE_URL = re.compile(rb"h\0t\0t\0p\0(?:s\0)?:\0/\0/\0(?:[!-~]\0){4,2000}")

@@ -9,7 +9,7 @@ from lurelens.mail import limits
 from lurelens.mail.files.formats import file_format
 from lurelens.mail.files.office.fields import read_fields
 from lurelens.mail.files.opened import LOCKED, Inner, Opened
-from lurelens.mail.message import Cause
+from lurelens.mail.unread import Cause
 
 XML_BYTES = 12_000_000  # of one document, its sheets aside
 SHEET_BYTES = 3_000_000  # of all the sheets and cell texts of a workbook, which are mostly numbers
