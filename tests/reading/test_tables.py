@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import sys
 
 import pytest
 from filing import csv_of, parquet_of, xlsx_of
@@ -154,3 +155,9 @@ def test_a_raw_cell_of_text_is_not_decoded_twice():
     raw = mail("Schöne Grüße").decode().replace("utf-8", "iso-8859-1")
     assert texts("a.csv", csv_of([["raw"], [raw]])) == ["Hello\nSchöne Grüße"]
     assert texts("a.parquet", parquet_of([["raw"], [raw.encode("latin-1")]])) == ["Hello\nSchöne Grüße"]
+
+
+def test_parquet_without_its_extra_gives_the_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    (item,) = read_stream(io.BytesIO(b"PAR1\x15"), "a.parquet", print)
+    assert 'pip install ".[parquet]"' in item.error

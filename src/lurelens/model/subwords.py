@@ -6,6 +6,8 @@ from itertools import chain
 
 import numpy as np
 
+from lurelens.errors import needs_extra
+
 TOKENISER_FILE = "tokenizer.json"
 SENTENCE_TOKENS = 64
 
@@ -30,7 +32,8 @@ class Tokens:
 
 class Subwords:
     def __init__(self, definition: str) -> None:
-        from tokenizers import Tokenizer  # most scans of one mail never need it
+        with needs_extra("tokenizers"):
+            from tokenizers import Tokenizer
 
         self.definition = definition
         self._tokenizer = Tokenizer.from_str(definition)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import IO, TYPE_CHECKING
 
-from lurelens.errors import UnreadableError
+from lurelens.errors import LurelensError, UnreadableError
 from lurelens.mail import limits
 from lurelens.mail.sources import kinds
 from lurelens.mail.sources.item import Item
@@ -46,7 +46,7 @@ def _read(stream: IO[bytes], file: _File) -> Iterator[Item]:
         yield from _read_by_kind(stream, file)
     except OSError as error:
         yield Item(file.source, error=f"cannot be read: {error.strerror or error}")
-    except UnreadableError as error:
+    except LurelensError as error:
         yield Item(file.source, error=str(error))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from lurelens.model.reader.pieces import Pieces
 from lurelens.model.subwords import Subwords
 
 START, PADDING, END = 0, 1, 2  # token ids
@@ -25,7 +26,7 @@ def mask(sentence: str) -> str:
     return _RULE.sub("-", _NUMBER.sub("0", sentence))
 
 
-def tokenise(subwords: Subwords, sentences: Iterable[str], room: int = TOKENS) -> list[np.ndarray]:
+def tokenise(subwords: Subwords | Pieces, sentences: Iterable[str], room: int = TOKENS) -> list[np.ndarray]:
     """The tokens of each sentence, for as many as fit."""
     rows: list[np.ndarray] = []
     for sentence in sentences:

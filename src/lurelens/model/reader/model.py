@@ -8,7 +8,7 @@ import numpy as np
 
 from lurelens.model.folder import Folder, damaged
 from lurelens.model.reader.inputs import SENTENCES, pack, tokenise
-from lurelens.model.subwords import Subwords
+from lurelens.model.reader.pieces import Pieces
 
 if TYPE_CHECKING:
     from lurelens.model.onnx import Session
@@ -34,10 +34,10 @@ class Reader:
         self._asks, self._categories = labels["asks"], labels["categories"]
 
     @cached_property
-    def _parts(self) -> tuple["Session", Subwords]:
+    def _parts(self) -> tuple["Session", Pieces]:
         from lurelens.model.onnx import open_session
 
-        return open_session(self._read_file(GRAPH_FILE)), Subwords(self._read_file(PIECES_FILE).decode())
+        return open_session(self._read_file(GRAPH_FILE)), Pieces(self._read_file(PIECES_FILE))
 
     def read(self, sentences: Sequence[str], focus: range | None = None) -> Reading:
         """One mail at a time: in 8 bits, a result would depend on the rest of a batch."""

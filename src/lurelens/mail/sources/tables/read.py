@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import IO
 
-from lurelens.errors import UnreadableError
+from lurelens.errors import UnreadableError, needs_extra
 from lurelens.mail import limits
 from lurelens.mail.sources.item import Item
 from lurelens.mail.sources.streams import Allowance, chunks_of, seekable
@@ -62,8 +62,9 @@ def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def _parquet_rows(stream: IO[bytes]) -> Iterator[Row]:
-    import pyarrow
-    import pyarrow.parquet
+    with needs_extra("parquet"):
+        import pyarrow
+        import pyarrow.parquet
 
     allowance = Allowance()
     try:
