@@ -16,22 +16,24 @@ def track(
     if not sys.stderr.isatty():
         yield from items
         return
-    from rich.console import Console
-    from rich.progress import Progress, TextColumn
+    from tqdm import tqdm
 
-    columns = (*Progress.get_default_columns(), TextColumn("{task.fields[count]:,}"))
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(description, total=len(items) if isinstance(items, Sized) else total, count=0)
+    tqdm.monitor_interval = 0  # or it starts a thread, and a scan forks its workers
+    total = len(items) if isinstance(items, Sized) else total
+    layout = "{desc} {percentage:3.0f}% {bar:40} {remaining} left{postfix}" if total else "{desc}{postfix}"
+    with tqdm(desc=description, total=total, bar_format=layout, leave=False, miniters=1) as bar:
         count = 0
         for item in items:
             yield item
             advance, counted = steps(item) if steps else (1, 1)
             count += counted
-            bar.update(task, advance=advance, count=count)
+            bar.set_postfix_str(f"{count:,}", refresh=False)
+            bar.update(min(advance, total - bar.n) if total else advance)  # a packed file holds more than its size
 
 
 def tell(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    over_the_bar = "\r\x1b[K" if "tqdm" in sys.modules and sys.stderr.isatty() else ""
+    print(over_the_bar + printable(message), file=sys.stderr, flush=True)
 
 
 def warn(message: str) -> None:
