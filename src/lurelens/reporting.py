@@ -6,7 +6,7 @@ from lurelens.judge.judge import Ruling
 from lurelens.mail.envelope import read_envelope
 from lurelens.model.folder import Folder
 from lurelens.report import Ask, Evidence, Report
-from lurelens.signals.cues import find_cues
+from lurelens.signals.cues import cues_at
 from lurelens.signals.exit import CLICKED, STRANGERS, Exit
 
 _EXITS_OF_ASKS = {
@@ -62,7 +62,7 @@ def _evidence(ruling: Ruling, top: int) -> tuple[Evidence, ...]:
         if sentence not in best:
             start, end = message.spans[place]
             weight = round(float(ruling.lures[place]), 4)
-            best[sentence] = Evidence(message.text[start:end], start, end, weight, find_cues(sentence))
+            best[sentence] = Evidence(message.text[start:end], start, end, weight, cues_at(ruling.facts.wording, place))
             if len(best) == top:
                 break
     return tuple(best.values())

@@ -12,7 +12,7 @@ from lurelens.train.written import written_examples
 @given(st.lists(st.text(st.characters(exclude_characters="\n"), max_size=30), min_size=1, max_size=6))
 def test_every_sentence_has_its_place_in_the_features(sentences):
     features = extract(sentences)
-    assert len(features.word_starts) == features.line_ends.sum() == len(sentences)
+    assert len(features.sentence_words.starts) == len(features.sentence_bytes.starts) == len(sentences)
     assert features.distinct()[0].tolist() == features.counted()[0].tolist()
 
 

@@ -32,13 +32,13 @@ def rank_lures(facts: Facts, shares: np.ndarray, read: dict[int, float]) -> np.n
         logits = PHRASES_SHARE * logits + READERS_SHARE * by_reader
         for cue, weight in CUES.items():
             logits[list(facts.wording[cue])] += weight
-    codes = {finding.code for finding in facts.findings}
     for ask in facts.asks:
-        logits[ask.sentence] += SHARP_ASK * (ask.code in codes)
+        logits[ask.sentence] += SHARP_ASK * any(finding.code == ask.code for finding in facts.findings)
     sentences = facts.message.plain_sentences
     debris = [place for place in (-logits).argsort()[:_CANDIDATES].tolist() if _is_debris(sentences[place])]
     advice = () if facts.has_banner_in else advice_in(facts.wording)  # a false banner is the lure, dressed as advice
-    logits[[*debris, *advice]] += NEVER_THE_LURE
+    for place in {*debris, *advice}:
+        logits[place] += NEVER_THE_LURE
     return np.exp(log_softmax(logits))
 
 

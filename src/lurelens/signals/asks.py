@@ -35,7 +35,11 @@ class SharpAsk(NamedTuple):
 
 def sharp_asks(message: Message, wording: Wording, exits: list[Exit]) -> list[SharpAsk]:
     mail = _Mail(message, wording, {exit.kind for exit in exits})
-    return [SharpAsk(kind, min(places)) for kind, find in _FINDERS.items() if (places := find(mail))]
+    return [
+        SharpAsk(kind, min(places))
+        for kind, (find, concepts) in _FINDERS.items()
+        if wording.has_any(concepts) and (places := find(mail))
+    ]
 
 
 class _Mail(NamedTuple):
@@ -79,8 +83,6 @@ def _wallet(mail: _Mail) -> set[int]:
 
 def _command(mail: _Mail) -> set[int]:
     wording = mail.wording
-    if not (wording["shell"] or wording["run_box"] or wording["paste"]):
-        return set()
     given = {place for place, text in enumerate(mail.message.plain_sentences) if _FETCH_AND_RUN.search(text)}
     return mail.backed_by(wording["run_box"], wording["paste"]) | wording["paste"] & wording.near("shell") | given
 
@@ -115,15 +117,16 @@ def _transfer(mail: _Mail) -> set[int]:
     return asked | mail.backed_by(mail.backed_by(payments, wording["urgent"] | wording["favour"]), mail.secrecy)
 
 
+# Each with the concepts of which it needs one. Most mail has none, and is not searched.
 _FINDERS = {
-    "change-bank": _bank_change,
-    "gift-cards": _gift_cards,
-    "pay-wallet": _wallet,
-    "run-command": _command,
-    "call": _callback,
-    "give-code": _code,
-    "consent": _consent,
-    "transfer": _transfer,
+    "change-bank": (_bank_change, ["change"]),
+    "gift-cards": (_gift_cards, ["gift_card"]),
+    "pay-wallet": (_wallet, ["coins"]),
+    "run-command": (_command, ["shell", "run_box", "paste"]),
+    "call": (_callback, ["call"]),
+    "give-code": (_code, ["send_back"]),
+    "consent": (_consent, ["device_code", "device", "grant"]),
+    "transfer": (_transfer, ["transfer", "pay"]),
 }
 
 

@@ -8,5 +8,8 @@ PRINCIPLES = ("reciprocity", "consistency", "social proof", "authority", "liking
 
 def find_cues(sentence: str) -> tuple[str, ...]:
     """Return the principles whose wording the sentence holds, in the order of `PRINCIPLES`."""
-    wording = Wording([strip_invisible(sentence).replace("\n", " ")])
-    return tuple(principle for principle in PRINCIPLES if principle in wording)
+    return cues_at(Wording([strip_invisible(sentence).replace("\n", " ")]), 0)
+
+
+def cues_at(wording: Wording, place: int) -> tuple[str, ...]:
+    return tuple(principle for principle in PRINCIPLES if place in wording[principle])

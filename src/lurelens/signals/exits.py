@@ -104,7 +104,8 @@ def _written_exits(message: Message, sender: Sender | None, wording: Wording, pr
     text = message.text[:_TEXT_CHARACTERS]
     contacts = {unquote(link.url.partition("?")[0]): link.text for link in message.content.contacts[:MOST_OF_A_KIND]}
     recipients = f"{message.header('to')[:5000]} {message.header('cc')[:5000]}".lower()
-    with_address = [word for word in (*contacts, *text.split()) if "@" in word] if "@" in text or contacts else []
+    words = [word for line in text.split("\n") if "@" in line for word in line.split()] if "@" in text else []
+    with_address = [word for word in (*contacts, *words) if "@" in word]
     for mailbox, host in _ADDRESS.findall(" ".join(with_address).lower())[:MOST_OF_A_KIND]:
         if f"{mailbox}@{host}" not in recipients:
             party = to_sender(Address("", mailbox, host))
@@ -115,7 +116,7 @@ def _written_exits(message: Message, sender: Sender | None, wording: Wording, pr
     for place in sorted(wording.near("call"))[: 3 * MOST_OF_A_KIND]:
         for number in phone_numbers(message, place):
             yield Exit("phone", _digits(number), number, "unknown")
-    if "bank" in wording or "account" in wording or "transfer" in wording:
+    if wording.has_any(("bank", "account", "transfer")):
         for iban in _IBAN.findall(text)[:MOST_OF_A_KIND]:
             if sum(map(str.isdigit, iban)) >= 12:
                 yield Exit("iban", iban.replace(" ", ""), iban, "unknown")

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lurelens.mail.text.folding import fold
+from lurelens.mail.text.folding import fold_to_bytes
+from lurelens.model.phrases.segments import Segments
 
 BITS = 20
 BUCKETS = 1 << BITS
@@ -18,9 +19,10 @@ OPENING_WORDS, OPENING_BYTES = 40, 200  # the subject and first lines count doub
 _URL = re.compile(r"://\S*|www\.\S*")
 _ADDRESS = re.compile(r"(?<!\S)[^\s@]*+@\S*")
 _DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
-_SIGNS = punctuation.replace("$", "").replace("@", "").encode()
+_SIGNS = punctuation.replace("$", "").replace("@", "").encode() + b"\t\v\f\r"
 _WORD_BYTES = bytes.maketrans(b"123456789" + _SIGNS, b"0" * 9 + b" " * len(_SIGNS))
 _SENTENCE_MARK = np.uint64(ord("|"))
+_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)  # masks
 
 _MIX = (0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0xD6E8FEB86659FD93)
 _WORD_MIX, _PAIR_MIX = np.uint64(_MIX[0]), np.uint64(_MIX[1])
@@ -30,54 +32,68 @@ _WORD_SHIFT, _RUN_SHIFT = np.uint64(64 - BITS + 2), np.uint64(64 - BITS)
 
 
 class Features(NamedTuple):
+    """Of one mail, or of several end to end: a NumPy call costs more than its work on one mail."""
+
     words: np.ndarray  # [2, words]: each word's bucket, and that of the pair which it ends
-    word_starts: np.ndarray  # of each sentence
     runs: np.ndarray  # [2, bytes]: the buckets of the 3 and 5 bytes from each place
-    line_ends: np.ndarray  # [bytes]: true before each sentence
+    sentence_words: Segments  # each starts with a mark, which counts as a word
+    sentence_bytes: Segments
+    mail_sentences: Segments
+    mail_words: Segments
+    mail_bytes: Segments
 
     def distinct(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each bucket that occurs, and its value: 2 if it is in the opening, else 1."""
-        keys = np.concatenate((self.words, self.runs), 1, dtype=np.int32) * 2
-        words, runs = keys[:, : self.words.shape[1]], keys[:, self.words.shape[1] :]
-        words[:, OPENING_WORDS:] += 1
-        runs[:, OPENING_BYTES:] += 1
-        keys = keys.ravel()
-        keys.sort()
+        """Of one mail: each bucket that occurs, and its value, which is 2 if it is in the opening, else 1."""
+        buckets, values, _ = self.valued()
+        return buckets[values > 0], values[values > 0]
+
+    def valued(self) -> tuple[np.ndarray, np.ndarray, Segments]:
+        """Each mail's buckets in order; their values, which are 0 for a repeat; and where each mail's are."""
+        words, runs = self.words.astype(np.int32) * 2 + 1, self.runs.astype(np.int32) * 2 + 1
+        mails = []
+        for its_words, its_bytes in zip(self.mail_words.slices(), self.mail_bytes.slices(), strict=True):
+            # The last bit is clear in the opening, which so sorts first.
+            words[:, its_words][:, :OPENING_WORDS] -= 1
+            runs[:, its_bytes][:, :OPENING_BYTES] -= 1
+            mails.append(np.concatenate((words[:, its_words], runs[:, its_bytes]), None))
+            mails[-1].sort()
+        keys = np.concatenate(mails)
+        by_mail = Segments(2 * (self.mail_words.starts + self.mail_bytes.starts), len(keys))
         buckets = keys >> 1
-        is_first = np.empty(len(keys), bool)
-        is_first[0] = True
-        np.not_equal(buckets[1:], buckets[:-1], out=is_first[1:])
-        keys = keys.compress(is_first)
-        return keys >> 1, 2 - (keys & 1)
+        is_first = np.concatenate(([True], buckets[1:] != buckets[:-1]))
+        is_first[by_mail.starts] = True
+        return buckets, (2 - (keys & 1)) * is_first, by_mail
 
     def counted(self) -> tuple[np.ndarray, np.ndarray]:
         """Each bucket that occurs, and how often."""
         return np.unique(np.concatenate((self.words, self.runs), 1), return_counts=True)
 
-    def sentence_bytes(self) -> np.ndarray:
-        return np.diff(self.line_ends.nonzero()[0], append=len(self.line_ends))
-
     def by_sentence(self) -> list[np.ndarray]:
         """Each sentence's buckets, of words and of runs."""
-        words = np.split(self.words, self.word_starts[1:], 1)
-        runs = np.split(self.runs, self.line_ends.nonzero()[0][1:], 1)
-        return [np.concatenate(pair, axis=None) for pair in zip(words, runs, strict=True)]
+        places = zip(self.sentence_words.slices(), self.sentence_bytes.slices(), strict=True)
+        return [np.concatenate((self.words[:, words], self.runs[:, runs]), None) for words, runs in places]
 
     def sentence_lengths(self) -> np.ndarray:
-        """In words, counting one for the sentence's mark."""
-        return np.concatenate((self.word_starts[1:], self.words.shape[1:])) - self.word_starts
+        """In words."""
+        return self.sentence_words.sizes
 
 
 def extract(sentences: Sequence[str]) -> Features:
-    text = _mask(sentences)
-    stems = _stems(text)
-    spelling = text.encode(errors="replace").translate(_DIGITS)
-    return Features(
-        words=_word_buckets(stems),
-        word_starts=(stems == _SENTENCE_MARK).nonzero()[0],
-        runs=_run_buckets(spelling),
-        line_ends=np.frombuffer(spelling, np.uint8) == ord("\n"),
-    )
+    return extract_each([sentences])
+
+
+def extract_each(mails: Sequence[Sequence[str]]) -> Features:
+    texts = [_mask(sentences) for sentences in mails]
+    stems = _stems(b"".join(map(fold_to_bytes, texts)))
+    spellings = [text.encode(errors="replace").translate(_DIGITS) for text in texts]
+    spelling = np.frombuffer(b"".join(spellings), np.uint8)
+    sentence_words = Segments((stems == _SENTENCE_MARK).nonzero()[0], len(stems))
+    sentence_bytes = Segments((spelling == ord("\n")).nonzero()[0], len(spelling))
+    mail_bytes = Segments(np.cumsum([0, *map(len, spellings[:-1])]), len(spelling))
+    mail_sentences = Segments(sentence_bytes.starts.searchsorted(mail_bytes.starts), len(sentence_bytes.starts))
+    mail_words = sentence_words.grouped(mail_sentences)
+    words, runs = _word_buckets(stems, mail_words), _run_buckets(spellings)
+    return Features(words, runs, sentence_words, sentence_bytes, mail_sentences, mail_words, mail_bytes)
 
 
 def _mask(sentences: Sequence[str]) -> str:
@@ -88,23 +104,31 @@ def _mask(sentences: Sequence[str]) -> str:
     return text
 
 
-def _stems(text: str) -> np.ndarray:
+def _stems(folded: bytes) -> np.ndarray:
     """The first eight bytes of each word, read as one number, with a mark before each sentence."""
-    words = fold(text).encode(errors="replace").translate(_WORD_BYTES).replace(b"\n", b" | ").split()
-    return np.array(words, "S8").view("<u8")
+    spaced = folded.translate(_WORD_BYTES).replace(b"\n", b" | ") + b" "
+    is_space = np.frombuffer(spaced, np.uint8) == ord(" ")
+    starts, ends = ((is_space[1:] != is_space[:-1]).nonzero()[0] + 1).reshape(-1, 2).T
+    return _eight_bytes_from_each(spaced)[starts] & _FIRST_BYTES.take(ends - starts, mode="clip")
 
 
-def _word_buckets(stems: np.ndarray) -> np.ndarray:
-    hashes = np.zeros((2, len(stems)), np.uint64)
+def _word_buckets(stems: np.ndarray, mails: Segments) -> np.ndarray:
+    hashes = np.empty((2, len(stems)), np.uint64)
     words, pairs = hashes
     words[:] = stems * _WORD_MIX
     pairs[1:] = ((words[:-1] >> np.uint64(7)) + words[1:]) * _PAIR_MIX  # the shift makes their order count
+    pairs[mails.starts] = 0
     return (hashes >> _WORD_SHIFT).view(np.int64)
 
 
-def _run_buckets(spelling: bytes) -> np.ndarray:
-    eight_bytes_from_each = np.ndarray(len(spelling), "<u8", spelling + b"\n" * 7, strides=(1,))
-    return (eight_bytes_from_each * _RUN_MIX >> _RUN_SHIFT).view(np.int64)
+def _run_buckets(spellings: Sequence[bytes]) -> np.ndarray:
+    hashes = np.concatenate([_eight_bytes_from_each(spelling) for spelling in spellings]) * _RUN_MIX
+    hashes >>= _RUN_SHIFT
+    return hashes.view(np.int64)
+
+
+def _eight_bytes_from_each(data: bytes) -> np.ndarray:
+    return np.ndarray(len(data), "<u8", data + b"\n" * 7, strides=(1,))
 
 
 def extract_mail(sentences: Sequence[str]) -> Features:

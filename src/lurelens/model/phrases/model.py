@@ -5,14 +5,16 @@ selects the lure sentence, and a small table names the category.
 """
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from lurelens.model.folder import Folder
 from lurelens.model.judgement import Judgement
-from lurelens.model.phrases.features import Features, extract
+from lurelens.model.phrases.features import Features, extract, extract_each
+from lurelens.model.phrases.segments import Segments
 from lurelens.model.phrases.shapes import SHAPES, lure_damping, sentence_shapes
 
 WEIGHTS_FILE = "weights.npy"  # int16 [buckets, 4], columns as below
@@ -22,6 +24,7 @@ WHOLE, RARITY, PASSAGE, LURE = range(4)
 PASSAGE_SENTENCES = np.array([[2], [4], [8], [16], [32]])
 # Text that a passage leaves out counts for nothing only when there is this much of it; a footer is not filler.
 PAGE_WORDS = 400
+LONG_MAIL_WORDS = 300  # a shorter mail is judged only as a whole
 SHORT_CUT_PENALTY = 1.0
 LENGTH_FLOOR = 2.0  # added to a squared length, so that a few rare words are not blown up to a verdict
 BRIEF_LENGTH = 10.0  # the squared length of about five words
@@ -29,6 +32,8 @@ EVERYDAY_RARITY = 0.07  # that of a word in about one mail in a hundred
 FAMILIAR_SAMPLE, FAMILIAR_SHARE = 200, 0.27
 SURE_CATEGORY = 0.6
 CLEARLY_HONEST = -1.0  # below this score no category is worked out
+BATCH_CHARACTERS = 50_000  # their arrays then stay in the processor's cache
+_NO_PASSAGE = -np.inf, slice(None)
 
 
 @dataclass(frozen=True)
@@ -47,51 +52,57 @@ class Parameters:
     lure_reads_runs: bool = False  # in format 1 it reads only words
 
 
+class _Scored(NamedTuple):
+    """Some mails, in each of which a repeated sentence counts once."""
+
+    distinct: list[list[str]]
+    features: Features
+    by_words: np.ndarray  # [columns, sentences]: the summed weights of words and pairs
+    sums: np.ndarray  # and with those of runs
+    wholes: list[float]
+    passages: list[tuple[float, slice]]
+
+
 class PhraseModel:
     def __init__(self, parameters: Parameters, weights: np.ndarray, category_weights: np.ndarray) -> None:
         self.parameters = parameters
         self.weights = weights
         self.category_weights = category_weights
         self._rows = weights.view(np.int64)[:, 0]  # a row as one number, which is much faster to fetch
-        self._scales = np.array(parameters.scales, float).reshape(4)
+        self._scales = np.array(parameters.scales, float).reshape(4, 1)
         # Format 1 has no weights for the last shapes.
         self._lure_shape = np.pad(np.array(parameters.lure_shape, float), (0, SHAPES - len(parameters.lure_shape)))
 
     def judge(self, mails: Sequence[Sequence[str]]) -> list[Judgement]:
-        return [self._judge(mail) for mail in mails]
-
-    def _judge(self, mail: Sequence[str]) -> Judgement:
-        distinct = list(dict.fromkeys(mail))
-        features = extract(distinct)
-        lengths = features.sentence_lengths()
-        by_words = self._sum_by_sentence(features.words, features.word_starts)
-        sums = by_words + self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
-        whole = self._whole_score(features)
-        passage, where = self._worst_passage(lengths, sums)
-        logit, focus = (passage, _places_in(mail, distinct[where])) if passage > whole else (whole, None)
-        weights = self._lure_weights(features, lengths, by_words, sums)
-        if len(distinct) < len(mail):
-            places = {sentence: place for place, sentence in enumerate(distinct)}
-            weights = weights[[places[sentence] for sentence in mail]]
-        category = self._category(features) if logit > CLEARLY_HONEST else None
-        return Judgement(logit, weights, category, self._is_familiar(features), focus)
-
-    def _is_familiar(self, features: Features) -> bool:
-        """Whether enough of the words are everyday ones of the training mail."""
-        words = features.words[0, :FAMILIAR_SAMPLE]
-        rarity = (
-            self._fetch(words[words != words[0]])[:, RARITY] * self._scales[RARITY]
-        )  # the first is a sentence's mark
-        return bool(np.count_nonzero((rarity > 0) & (rarity < EVERYDAY_RARITY)) >= FAMILIAR_SHARE * len(rarity))
+        return [judgement for batch in _batches(mails) for judgement in self._judge_together(batch)]
 
     def scores(self, mail: Sequence[str]) -> tuple[float, float, range]:
         """Of the whole mail and of its worst passage, the higher being the mail's; and where that passage is."""
-        distinct = list(dict.fromkeys(mail))
-        features = extract(distinct)
-        sums = self._sum_by_sentence(features.words, features.word_starts)
-        sums += self._sum_by_sentence(features.runs, features.line_ends.nonzero()[0])
-        passage, where = self._worst_passage(features.sentence_lengths(), sums)
-        return self._whole_score(features), passage, _places_in(mail, distinct[where])
+        scored = self._score([mail])
+        passage, where = scored.passages[0]
+        return scored.wholes[0], passage, _places_in(mail, scored.distinct[0][where])
+
+    def _score(self, mails: Sequence[Sequence[str]]) -> _Scored:
+        distinct = [list(dict.fromkeys(mail)) for mail in mails]
+        features = extract_each(distinct)
+        by_words = self._sum_by_sentence(features.words, features.sentence_words)
+        sums = by_words + self._sum_by_sentence(features.runs, features.sentence_bytes)
+        wholes, passages = self._whole_scores(features), self._worst_passages(features, sums)
+        return _Scored(distinct, features, by_words * self._scales, sums * self._scales, wholes, passages)
+
+    def _judge_together(self, mails: Sequence[Sequence[str]]) -> Iterator[Judgement]:
+        scored = self._score(mails)
+        features = scored.features
+        lures, are_familiar = self._lure_weights(scored), self._are_familiar(features)
+        places = zip(features.mail_sentences.slices(), features.mail_words.slices(), strict=True)
+        for number, (sentences, words) in enumerate(places):
+            mail, distinct, whole = mails[number], scored.distinct[number], scored.wholes[number]
+            passage, where = scored.passages[number]
+            logit, focus = (passage, _places_in(mail, distinct[where])) if passage > whole else (whole, None)
+            category = self._category(features.words[0, words]) if logit > CLEARLY_HONEST else None
+            yield Judgement(
+                logit, _with_repeats(lures[sentences], distinct, mail), category, are_familiar[number], focus
+            )
 
     def lure_values(self, sentence: str) -> tuple[np.ndarray, float]:
         """The buckets whose lure weights add up to a sentence's rank, and what each counts for."""
@@ -103,48 +114,63 @@ class PhraseModel:
     def _fetch(self, buckets: np.ndarray) -> np.ndarray:
         return self._rows.take(buckets).view(np.int16).reshape(*buckets.shape, 4)
 
-    def _whole_score(self, features: Features) -> float:
-        buckets, values = features.distinct()
+    def _sum_by_sentence(self, buckets: np.ndarray, sentences: Segments) -> np.ndarray:
+        """[columns, sentences]. Sums are in whole numbers, so that every machine and batch gives the same."""
         rows = self._fetch(buckets)
-        # In whole numbers, so that every machine gets the same score.
-        total = int(values @ rows[:, WHOLE].astype(np.int64))
-        mass = int((values * values) @ rows[:, RARITY].astype(np.int64))
-        parameters = self.parameters
+        return sentences.sums(np.add(rows[0].T, rows[1].T, dtype=np.int64, order="C"))
+
+    def _whole_scores(self, features: Features) -> list[float]:
+        buckets, values, mails = features.valued()
+        rows, parameters = self._fetch(buckets), self.parameters
+        total, mass = mails.sums(values * rows[:, WHOLE]), mails.sums(values * values * rows[:, RARITY])
         squared_length = mass * parameters.scales[RARITY] + LENGTH_FLOOR
-        score = total * parameters.scales[WHOLE] / squared_length**0.5 + parameters.whole_bias
-        return score - parameters.brevity / (squared_length + BRIEF_LENGTH)
+        scores = total * parameters.scales[WHOLE] / np.sqrt(squared_length) + parameters.whole_bias
+        return (scores - parameters.brevity / (squared_length + BRIEF_LENGTH)).tolist()
 
-    def _sum_by_sentence(self, buckets: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        rows = self._fetch(buckets)
-        columns = np.add(rows[0].T, rows[1].T, dtype=np.int32, order="C")
-        return np.add.reduceat(columns, starts, 1, np.int32).T * self._scales
+    def _worst_passages(self, features: Features, sums: np.ndarray) -> list[tuple[float, slice]]:
+        """Each mail's highest score of its first sentence, usually the subject, with any passage; and its place."""
+        mails, words = features.mail_sentences, features.mail_words.sizes
+        if words.max() < LONG_MAIL_WORDS:
+            return [_NO_PASSAGE] * len(words)
+        values = np.array((sums[PASSAGE], sums[RARITY], features.sentence_lengths()))
+        score, mass, kept_words = _sum_over_passages(values, mails)
+        penalty = SHORT_CUT_PENALTY * np.maximum(0, 1 - (mails.spread(words) - kept_words) / PAGE_WORDS)
+        scores = score * self._scales[PASSAGE] / np.sqrt(mass * self._scales[RARITY] + LENGTH_FLOOR) - penalty
+        return [
+            self._worst_of(scores[:, sentences]) if its_words >= LONG_MAIL_WORDS else _NO_PASSAGE
+            for sentences, its_words in zip(mails.slices(), words.tolist(), strict=True)
+        ]
 
-    def _worst_passage(self, lengths: np.ndarray, sums: np.ndarray) -> tuple[float, slice]:
-        """The highest score of the first sentence, usually the subject, with any passage of the rest; and its place."""
-        words = lengths.sum()
-        if words < 0.75 * PAGE_WORDS:
-            return -np.inf, slice(None)
-        score, mass, kept_words = map(_sum_over_passages, (sums[:, PASSAGE], sums[:, RARITY], lengths))
-        penalty = SHORT_CUT_PENALTY * np.maximum(0, 1 - (words - kept_words) / PAGE_WORDS)
-        scores = score / np.sqrt(mass + LENGTH_FLOOR) - penalty
-        size, before = divmod(int(scores.argmax()), len(lengths))
-        start = min(before + 1, len(lengths) - 1)
-        return float(scores.max()) + self.parameters.stretch_bias, slice(start, start + PASSAGE_SENTENCES[size, 0])
+    def _worst_of(self, scores: np.ndarray) -> tuple[float, slice]:
+        sentences = scores.shape[1]
+        size, before = divmod(int(scores.argmax()), sentences)
+        start = min(before + 1, sentences - 1)
+        score = float(scores[size, before]) + self.parameters.stretch_bias
+        return score, slice(start, start + PASSAGE_SENTENCES[size, 0])
 
-    def _lure_weights(
-        self, features: Features, lengths: np.ndarray, by_words: np.ndarray, sums: np.ndarray
-    ) -> np.ndarray:
-        drive = by_words[:, WHOLE] / np.sqrt(by_words[:, RARITY] + LENGTH_FLOOR)
-        reads_runs = self.parameters.lure_reads_runs
-        scores = sums[:, LURE] / lure_damping(features) if reads_runs else by_words[:, LURE] / np.cbrt(lengths)
-        scores += sentence_shapes(features, lengths) @ self._lure_shape + self.parameters.lure_drive * drive
-        shares = np.exp(scores - scores.max())
-        return shares / shares.sum()
+    def _are_familiar(self, features: Features) -> list[bool]:
+        """Whether enough of each mail's words are everyday ones of the training mail."""
+        words, mails = features.words[0], features.mail_words
+        is_sampled = (mails.places() < FAMILIAR_SAMPLE) & (words != words[0])  # the first is a sentence's mark
+        rarity = self._fetch(words)[:, RARITY] * self._scales[RARITY]
+        is_everyday = is_sampled & (rarity > 0) & (rarity < EVERYDAY_RARITY)
+        return (mails.sums(is_everyday) >= FAMILIAR_SHARE * mails.sums(is_sampled)).tolist()
 
-    def _category(self, features: Features) -> str | None:
+    def _lure_weights(self, scored: _Scored) -> np.ndarray:
+        features, by_words = scored.features, scored.by_words
+        if self.parameters.lure_reads_runs:
+            scores = scored.sums[LURE] / lure_damping(features)
+        else:
+            scores = by_words[LURE] / np.cbrt(features.sentence_lengths())
+        drive = by_words[WHOLE] / np.sqrt(by_words[RARITY] + LENGTH_FLOOR)
+        # Not a matrix product, whose rounding would depend on the rest of the batch.
+        scores += sum(sentence_shapes(features).T * self._lure_shape[:, None]) + self.parameters.lure_drive * drive
+        return features.mail_sentences.softmax(scores)
+
+    def _category(self, words: np.ndarray) -> str | None:
         if not self.parameters.categories:
             return None
-        buckets = category_buckets(features, len(self.category_weights))
+        buckets = category_buckets(words, len(self.category_weights))
         scores = self.category_weights.take(buckets, 0).sum(0) * (self.parameters.category_scale / len(buckets) ** 0.5)
         scores += self.parameters.category_bias
         best = int(scores.argmax())
@@ -154,20 +180,37 @@ class PhraseModel:
         return {WEIGHTS_FILE: _to_npy(self.weights), CATEGORIES_FILE: _to_npy(self.category_weights)}
 
 
+def _batches(mails: Sequence[Sequence[str]]) -> Iterator[Sequence[Sequence[str]]]:
+    start = characters = 0
+    for end, mail in enumerate(mails, 1):
+        characters += sum(map(len, mail))
+        if characters >= BATCH_CHARACTERS or end == len(mails):
+            yield mails[start:end]
+            start, characters = end, 0
+
+
 def _places_in(mail: Sequence[str], passage: Sequence[str]) -> range:
     return range(mail.index(passage[0]), mail.index(passage[-1]) + 1)
 
 
-def _sum_over_passages(values: np.ndarray) -> np.ndarray:
-    """[passage lengths, sentences]: the first sentence's value, plus those of the passage after each sentence."""
-    running = values.cumsum()
-    ends = np.minimum(np.arange(len(values)) + PASSAGE_SENTENCES, len(values) - 1)
-    return values[0] + running[ends] - running
+def _with_repeats(values: np.ndarray, distinct: Sequence[str], mail: Sequence[str]) -> np.ndarray:
+    """A value for each of the mail's sentences, from those of the distinct ones."""
+    if len(distinct) == len(mail):
+        return values
+    places = {sentence: place for place, sentence in enumerate(distinct)}
+    return values.take([places[sentence] for sentence in mail])
 
 
-def category_buckets(features: Features, buckets: int) -> np.ndarray:
-    found = np.sort(features.words[0, :300] % buckets)
-    return found[np.append(True, found[1:] != found[:-1])]
+def _sum_over_passages(values: np.ndarray, mails: Segments) -> np.ndarray:
+    """[rows, passage lengths, sentences]: a mail's first value, plus those of the passage after each sentence."""
+    running = values.cumsum(1)
+    ends = np.minimum(np.arange(mails.total) + PASSAGE_SENTENCES, mails.spread(mails.ends - 1))
+    return running.take(ends, 1) + (mails.spread(values[:, mails.starts]) - running)[:, None]
+
+
+def category_buckets(words: np.ndarray, buckets: int) -> np.ndarray:
+    found = np.sort(words[:300] % buckets)
+    return found[np.concatenate(([True], found[1:] != found[:-1]))]
 
 
 def _to_npy(array: np.ndarray) -> bytes:

@@ -30,33 +30,43 @@ class Shapes(NamedTuple):
 SHAPES = len(Shapes._fields)
 
 
-def sentence_shapes(features: Features, lengths: np.ndarray) -> np.ndarray:
+def sentence_shapes(features: Features) -> np.ndarray:
     """[sentences, SHAPES]"""
-    place = np.arange(len(lengths))
+    mails, lengths = features.mail_sentences, features.sentence_lengths()
+    place = mails.places()
     is_subject = place == 0
     is_full = lengths > 8
-    size = np.log(features.sentence_bytes()) - 4
-    words = features.words[0]
-    subject = words[1 : min(lengths[0], SUBJECT_WORDS), None]
-    echoes = np.add.reduceat((words == subject).any(0), features.word_starts, dtype=float)
+    full_so_far = is_full.cumsum()
+    size = np.log(features.sentence_bytes.sizes) - 4
     shapes = Shapes(
         is_subject=is_subject,
         subject_length=is_subject * np.log(lengths),
         nearness_to_start=1 / (1 + place),
         distance_from_start=np.log1p(place) / 3,
-        share_of_the_way=place / len(place),
+        share_of_the_way=place / mails.spread(mails.sizes),
         length=np.log(lengths),
         is_label=lengths <= 3,
         is_short=lengths <= 6,
         is_long=lengths > 40,
-        earliness_among_full_sentences=is_full / np.maximum(1, is_full.cumsum() - is_full[0]),
-        echo_of_subject=np.minimum(1, echoes / lengths[0]) * ~is_subject,
+        earliness_among_full_sentences=is_full / np.maximum(1, full_so_far - mails.spread(full_so_far[mails.starts])),
+        echo_of_subject=_echo_of_subject(features) * ~is_subject,
         size=2 * size,
         unusual_size=size**2,
     )
     return np.array(shapes).T
 
 
+def _echo_of_subject(features: Features) -> np.ndarray:
+    subject_lengths = features.sentence_lengths()[features.mail_sentences.starts]
+    mails = (features.words[0, words] for words in features.mail_words.slices())
+    is_echo = [
+        (words == words[1 : min(length, SUBJECT_WORDS), None]).any(0)
+        for words, length in zip(mails, subject_lengths.tolist(), strict=True)
+    ]
+    echoes = features.sentence_words.sums(np.concatenate(is_echo))
+    return np.minimum(1, echoes / features.mail_sentences.spread(subject_lengths))
+
+
 def lure_damping(features: Features) -> np.ndarray:
     """What each sentence's summed weights are divided by, so that length alone does not win."""
-    return np.sqrt(features.sentence_bytes() + 10)
+    return np.sqrt(features.sentence_bytes.sizes + 10)

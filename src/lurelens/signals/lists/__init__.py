@@ -14,7 +14,7 @@ KIND, NAME, OWNER = "k", "n", "o"  # a domain's kinds, a brand name's sites, and
 @cache
 def _open(path: Path) -> marisa_trie.Trie:
     trie = marisa_trie.Trie()
-    trie.load(str(path))
+    trie.mmap(str(path))
     return trie
 
 

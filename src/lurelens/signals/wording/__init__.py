@@ -8,14 +8,17 @@ Every list applies to every sentence, so a word that is everyday in another lang
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 from ahocorasick_rs import BytesAhoCorasick
 
-from lurelens.mail.text.folding import fold
+from lurelens.mail.text.disguise import unusual_characters
+from lurelens.mail.text.folding import fold_to_bytes
 
 _WIDE_SIGNS = re.compile("[\xa0-\xbf\u060c\u061f\u2010-\u205e\u3000-\u3003\u3008-\u3011\u30fb]")
 _SIGNS_TO_SPACES = bytes(code if code > 127 or chr(code).isalnum() or code == 10 else 32 for code in range(256))
@@ -28,16 +31,19 @@ class Wording:
     def __init__(self, sentences: Sequence[str]) -> None:
         automaton, concepts_of = _automaton()
         text = _plain("\n".join(sentences))
-        self._places: dict[str, set[int]] = {}
+        self._places: dict[str, set[int]] = defaultdict(set)
         place = counted = 0
         for entry, _, end in automaton.find_matches_as_indexes(text, overlapping=True):
             place += text.count(b"|", counted, end)
             counted = end
             for concept in concepts_of[entry]:
-                self._places.setdefault(concept, set()).add(place)
+                self._places[concept].add(place)
 
     def __contains__(self, concept: str) -> bool:
         return concept in self._places
+
+    def has_any(self, concepts: Iterable[str]) -> bool:
+        return not self._places.keys().isdisjoint(concepts)
 
     def __getitem__(self, concept: str) -> set[int]:
         """The sentences that use it."""
@@ -50,27 +56,37 @@ class Wording:
 
 def _plain(text: str) -> bytes:
     """Folded words with one space around each, and a bar between sentences."""
-    text = fold(text)
-    if not text.isascii():
-        text = _WIDE_SIGNS.sub(" ", text.replace("ı", "i"))
-    words = text.encode(errors="replace").translate(_SIGNS_TO_SPACES).replace(b"\n", b" | ").split()
-    return b" %s " % b" ".join(words)
+    folded = fold_to_bytes(text)
+    if not folded.isascii():
+        for sign in set(_WIDE_SIGNS.findall(unusual_characters(folded.decode()))):
+            folded = folded.replace(sign.encode(), b" ")
+        folded = folded.replace("ı".encode(), b"i")
+    spaced = np.frombuffer(b" %s " % folded.translate(_SIGNS_TO_SPACES).replace(b"\n", b" | "), np.uint8)
+    is_letter = spaced != ord(" ")
+    return b" " + spaced[1:][is_letter[1:] | is_letter[:-1]].tobytes()
 
 
-def _spellings(entry: str) -> list[bytes]:
-    choices = [piece.split("|") for piece in re.split("[()]", entry.rstrip("*"))]
-    spellings = [_plain("".join(pieces)) for pieces in product(*choices)]
-    if entry[-1] >= _UNSPACED or entry[0] >= _UNSPACED:
-        return [spelling.strip() for spelling in spellings]
-    return [spelling.rstrip() for spelling in spellings] if entry.endswith("*") else spellings
+def _entries() -> Iterator[tuple[str, str, str]]:
+    """Each spelling, with its entry and its concept."""
+    for path in sorted(Path(__file__).parent.glob("*.toml")):
+        for concept, languages in tomllib.loads(path.read_text("utf-8")).items():
+            for entry in " ".join(",".join(languages.values()).split()).split(","):
+                entry = entry.strip()
+                if "(" in entry:
+                    choices = [piece.split("|") for piece in entry.replace(")", "(").split("(")]
+                    yield from (("".join(pieces), entry, concept) for pieces in product(*choices))
+                else:
+                    yield entry, entry, concept
 
 
 @cache
 def _automaton() -> tuple[BytesAhoCorasick, list[list[str]]]:
+    spellings, entries, concepts = zip(*_entries(), strict=True)
     concepts_of: dict[bytes, list[str]] = {}
-    for path in sorted(Path(__file__).parent.glob("*.toml")):
-        for concept, languages in tomllib.loads(path.read_text("utf-8")).items():
-            for entry in ",".join(languages.values()).split(","):
-                for spelling in _spellings(" ".join(entry.split())):
-                    concepts_of.setdefault(spelling, []).append(concept)
+    for pattern, entry, concept in zip(_plain("\n".join(spellings)).split(b"|"), entries, concepts, strict=True):
+        if entry[-1] >= _UNSPACED or entry[0] >= _UNSPACED:
+            pattern = pattern.strip()
+        elif entry.endswith("*"):
+            pattern = pattern.rstrip()
+        concepts_of.setdefault(pattern, []).append(concept)
     return BytesAhoCorasick(list(concepts_of)), list(concepts_of.values())

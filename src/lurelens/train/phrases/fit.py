@@ -141,7 +141,7 @@ class Fitter:
             for found, damping in zip(features.by_sentence(), lure_damping(features), strict=True):
                 buckets, counts = np.unique(found, return_counts=True)
                 rows.append((buckets, counts / damping))
-            shapes.append(sentence_shapes(features, features.sentence_lengths()))
+            shapes.append(sentence_shapes(features))
             grades += sentences.values()
             trust += [WRITTEN_LURES if example.columns.get("source") == WRITTEN else 1.0] * len(sentences)
         if len(set(map(bool, grades))) < 2:  # no lure labels: sentences rank by their own push alone
@@ -158,7 +158,7 @@ def _fit_categories(examples: Sequence[Example]) -> tuple[list[str], np.ndarray,
     kinds = [example.columns["kind"] for example in known]
     if len(set(kinds)) < 3:
         return [], np.zeros((1, 1)), []
-    present = (category_buckets(extract_mail(example.sentences), CATEGORY_BUCKETS) for example in known)
+    present = (category_buckets(extract_mail(example.sentences).words[0], CATEGORY_BUCKETS) for example in known)
     matrix = to_matrix(
         ((buckets, np.full(len(buckets), len(buckets) ** -0.5)) for buckets in present), CATEGORY_BUCKETS
     )
