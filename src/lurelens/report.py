@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from lurelens.judge.verdict import SEVERITY, Reason, Verdict
+from lurelens.judge.verdict import FLAGGED, SEVERITY, Reason, Verdict
 from lurelens.mail.envelope import Envelope
 from lurelens.mail.message import Attachment
 from lurelens.signals.codes import Finding
@@ -67,7 +67,7 @@ class Report:
 
     @property
     def flagged(self) -> bool:
-        return self.verdict in ("phishing", "suspicious")
+        return self.verdict in FLAGGED
 
     @property
     def badness(self) -> tuple[int, float]:

@@ -1,13 +1,13 @@
 """The public API: bytes or paths in, reports out."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from lurelens.errors import LurelensError
 from lurelens.judge.combiner import WORDS
-from lurelens.judge.judge import Judge
+from lurelens.judge.judge import Judge, Ruling, wordings_of
 from lurelens.judge.pictures import rule_with_pictures
 from lurelens.mail import limits
 from lurelens.mail.message import Message
@@ -20,6 +20,7 @@ from lurelens.reporting import to_report
 from lurelens.signals.codes import Finding
 from lurelens.signals.findings import NO_PROFILE, Facts
 from lurelens.signals.profile import Profile
+from lurelens.signals.wording import Wording
 
 if TYPE_CHECKING:
     from lurelens.reported import Submission
@@ -31,10 +32,26 @@ _OUTER_IS_A_THREAT = Finding(
 )
 
 
-class _Examined(NamedTuple):
+@dataclass
+class _Mail:
+    """An item on its way through the stages."""
+
+    item: Item
+    error: str | None
+    submission: "Submission | None" = None
     # Of each message to judge, by its place: "" for the outer one; "1", "1.1" and so on for those attached.
-    facts: dict[str, list[Facts]]
-    submission: "Submission | None"
+    messages: dict[str, Message] = field(default_factory=dict)
+    wordings: dict[str, list[Wording]] = field(default_factory=dict)
+    facts: dict[str, list[Facts]] = field(default_factory=dict)
+
+    def pass_through(self, stage: "Callable[[_Mail], None]") -> None:
+        try:
+            if not self.error:
+                stage(self)
+        except LurelensError as error:
+            self.error = str(error)
+        except Exception as error:  # hostile mail must never stop a batch
+            self.error = f"cannot be parsed: {type(error).__name__}: {error}"
 
 
 class Scanner:
@@ -83,37 +100,39 @@ class Scanner:
 
     def scan_each(self, items: Sequence[Item]) -> list[list[Report]]:
         """The reports on each item: one, or with `reported` one for each mail that it carries."""
-        examined = [self._examine(item) for item in items]
-        mails = [views for entry in examined if not isinstance(entry, str) for views in entry.facts.values()]
-        first_rulings = zip(mails, self._judge.rule(mails), strict=True)
+        mails = [_Mail(item, item.error) for item in items]
+        # Each stage runs over the whole batch, and so keeps its code and tables in the processor's cache.
+        for stage in (self._parse, self._read_wording, self._examine):
+            for mail in mails:
+                mail.pass_through(stage)
+        facts = [views for mail in mails for views in mail.facts.values()]
+        first_rulings = zip(facts, self._judge.rule(facts), strict=True)
         rulings = (rule_with_pictures(self._judge, views[0], ruling) for views, ruling in first_rulings)
-        results = []
-        for item, entry in zip(items, examined, strict=True):
-            if isinstance(entry, str):
-                results.append([Report(item.source, "unreadable", model=self.model_name, error=entry)])
-                continue
-            reports = {place: to_report(next(rulings), item.source, self._folder, self._top) for place in entry.facts}
-            if entry.submission:
-                results.append(_each_reported(entry.submission, reports))
-            else:
-                report = _worst(reports)[1]
-                results.append([_noting(report, _NOTHING_REPORTED) if self._reported else report])
-        return results
+        return [self._reports(mail, rulings) for mail in mails]
 
-    def _examine(self, item: Item) -> _Examined | str:
-        """The facts of the messages to judge, or why there are none."""
-        try:
-            if item.error:
-                return item.error
-            messages, submission = self._messages(parse_message(item.raw))
-            if self._folder.has_transformer:
-                characters = sum(len(view.text) for message in messages.values() for view in (message, *message.views))
-                limits.enforce(characters, limits.TRANSFORMER_CHARACTERS, "characters of text for this model")
-            return _Examined({place: self._judge.examine(message) for place, message in messages.items()}, submission)
-        except LurelensError as error:
-            return str(error)
-        except Exception as error:  # hostile mail must never stop a batch
-            return f"cannot be parsed: {type(error).__name__}: {error}"
+    def _parse(self, mail: _Mail) -> None:
+        mail.messages, mail.submission = self._messages(parse_message(mail.item.raw))
+        if self._folder.has_transformer:
+            characters = sum(len(view.text) for message in mail.messages.values() for view in (message, *message.views))
+            limits.enforce(characters, limits.TRANSFORMER_CHARACTERS, "characters of text for this model")
+
+    def _read_wording(self, mail: _Mail) -> None:
+        mail.wordings = {place: wordings_of(message) for place, message in mail.messages.items()}
+
+    def _examine(self, mail: _Mail) -> None:
+        mail.facts = {
+            place: self._judge.examine(message, mail.wordings[place]) for place, message in mail.messages.items()
+        }
+
+    def _reports(self, mail: _Mail, rulings: Iterator[Ruling]) -> list[Report]:
+        source = mail.item.source
+        if mail.error:
+            return [Report(source, "unreadable", model=self.model_name, error=mail.error)]
+        reports = {place: to_report(next(rulings), source, self._folder, self._top) for place in mail.facts}
+        if mail.submission:
+            return _each_reported(mail.submission, reports)
+        report = _worst(reports)[1]
+        return [_noting(report, _NOTHING_REPORTED) if self._reported else report]
 
     def _messages(self, message: Message) -> "tuple[dict[str, Message], Submission | None]":
         if message.content.attached and self._judge.profile.trust_auth:

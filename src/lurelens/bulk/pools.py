@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -11,6 +10,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Protocol
 
+from lurelens.bulk.children import CHILDREN
 from lurelens.bulk.job import Job, Result, run
 from lurelens.bulk.units import Carried, Unit
 from lurelens.mail.sources.item import Item
@@ -72,9 +72,7 @@ class LocalPool:
         self._executor = self._start()
 
     def _start(self) -> ProcessPoolExecutor:
-        # Forked workers start at once, and share the loaded model.
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
-        return ProcessPoolExecutor(self.workers, context, _follow_parent)
+        return ProcessPoolExecutor(self.workers, CHILDREN, _follow_parent)
 
     def submit(self, unit: Unit) -> "Future[Result]":
         try:

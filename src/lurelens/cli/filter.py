@@ -1,6 +1,5 @@
 """`lurelens filter`."""
 
-import multiprocessing
 import os
 import sys
 from multiprocessing.connection import Connection
@@ -8,6 +7,7 @@ from typing import Any
 
 import click
 
+from lurelens.bulk.children import CHILDREN
 from lurelens.cli import options
 from lurelens.progress import warn
 from lurelens.render.headers import stamp
@@ -38,8 +38,8 @@ def filter(timeout: float, **settings: Any) -> None:
 
 def _scan_apart(raw: bytes, settings: dict[str, Any], timeout: float) -> Report:
     """Scan in a child process, so that not even a crash or a hang in native code takes the mail with it."""
-    receiver, sender = multiprocessing.Pipe(duplex=False)
-    child = multiprocessing.Process(target=_scan, args=(raw, settings, sender))
+    receiver, sender = CHILDREN.Pipe(duplex=False)
+    child = CHILDREN.Process(target=_scan, args=(raw, settings, sender))
     child.start()
     sender.close()
     try:

@@ -1,5 +1,6 @@
 """The `lurelens` command."""
 
+import gc
 import importlib
 import os
 import sys
@@ -12,6 +13,7 @@ from lurelens.progress import tell
 
 # Each is the function of that name in the module of that name.
 COMMANDS = ("scan", "campaigns", "profile", "train", "adapt", "evaluate", "watch", "filter", "serve")
+OBJECTS_BETWEEN_COLLECTIONS = 100_000  # more than a start makes; a scan leaves few cycles to collect
 
 
 class _LazyGroup(click.Group):
@@ -31,10 +33,15 @@ def _commands() -> None:
 
 
 def main() -> None:
-    # Scanning uses cores through processes; idle BLAS threads would only slow its start.
-    if sys.argv[1:2] in (["scan"], ["campaigns"], ["filter"], ["serve"]):
+    command = "".join(sys.argv[1:2])
+    if command in ("scan", "campaigns", "filter", "serve"):
+        # Scanning uses cores through processes; idle BLAS threads would only slow its start.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(_run())
+    if command in ("scan", "campaigns", "filter"):
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    code = _run()
+    gc.freeze()  # or Python searches everything for garbage as it exits
+    sys.exit(code)
 
 
 def _run() -> int:

@@ -1,6 +1,5 @@
 """`lurelens scan`."""
 
-import gc
 import os
 import sys
 from collections import Counter
@@ -63,8 +62,6 @@ def named_or_piped(paths: Sequence[str]) -> list[str]:
 
 def exit_code_of(write: Callable[[], Counter[str]]) -> int:
     """`write` returns how many reports have each verdict."""
-    gc.freeze()  # what is loaded so far lives to the end, and need not be searched for garbage
-    gc.set_threshold(20_000)
     try:
         counts = write()
     except BrokenPipeError:  # as under `head`; Click would exit 1, which means phishing

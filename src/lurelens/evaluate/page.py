@@ -7,8 +7,8 @@ import numpy as np
 
 from lurelens.evaluate.measures import roc_curve
 from lurelens.evaluate.outcomes import Outcome
-from lurelens.evaluate.summary import FLAGGED
 from lurelens.evaluate.tables import headline, tables
+from lurelens.judge.verdict import FLAGGED
 from lurelens.render.pages import templates
 
 WORST = 15

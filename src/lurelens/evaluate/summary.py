@@ -7,8 +7,7 @@ import numpy as np
 
 from lurelens.evaluate.measures import Measure, bootstrap, macro_f1, mean, ranking, rates, share
 from lurelens.evaluate.outcomes import CHOICES, GROUPINGS, Outcome
-
-FLAGGED = ("phishing", "suspicious")
+from lurelens.judge.verdict import FLAGGED
 
 
 def summarise(outcomes: Sequence[Outcome], model: str, classes: Sequence[str] = ()) -> dict[str, Any]:

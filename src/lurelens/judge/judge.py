@@ -55,17 +55,17 @@ class Judge:
         self.learned = load_learned(folder)
         self.reader = load_reader(folder) if self.combiner.second else None
 
-    def examine(self, message: Message) -> list[Facts]:
+    def examine(self, message: Message, wordings: Sequence[Wording] = ()) -> list[Facts]:
         """The facts of the message as best guessed, then of each other view of it."""
-        shown = examine(message, self.profile)
+        wording, *of_views = wordings or wordings_of(message)
+        shown = examine(message, self.profile, wording=wording)
         others = [
-            examine(_beside(view, message), self.profile, authentication=shown.authentication) for view in message.views
+            examine(_beside(view, message), self.profile, authentication=shown.authentication, wording=of_view)
+            for view, of_view in zip(message.views, of_views, strict=True)
         ]
         if shown.has_banner:
             whole = replace(message, where="what looks like a gateway's banner")
-            others.append(
-                shown._replace(message=whole, asks=[], wording=Wording(whole.plain_sentences), has_banner_in=True)
-            )
+            others.append(shown._replace(message=whole, asks=[], wording=wording, has_banner_in=True))
         return [shown, *others]
 
     def rule(self, mails: Sequence[Sequence[Facts]]) -> list[Ruling]:
@@ -132,6 +132,10 @@ class Judge:
             or facts.is_text_only
             or not judgement.is_familiar
         )
+
+
+def wordings_of(message: Message) -> list[Wording]:
+    return [Wording(view.plain_sentences) for view in (message, *message.views)]
 
 
 def _newly_found_ask(facts: Facts, reading: Reading) -> SharpAsk | None:

@@ -7,6 +7,7 @@ Verdict = Literal["phishing", "suspicious", "benign", "unreadable"]
 
 # Worst first. Unread mail ranks above benign, since nobody has checked it.
 SEVERITY: dict[str, int] = {"phishing": 3, "suspicious": 2, "unreadable": 1, "benign": 0}
+FLAGGED = ("phishing", "suspicious")
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,9 +55,10 @@ def examine(
     profile: Profile = NO_PROFILE,
     read_ask: SharpAsk | None = None,
     authentication: Authentication | None = None,
+    wording: Wording | None = None,
 ) -> Facts:
-    """`read_ask` is one that the second reader has found. `authentication` is given if the headers were read before."""
-    wording = Wording(message.plain_sentences)
+    """`read_ask` is one that the second reader has found. `authentication` and `wording` are given if known already."""
+    wording = wording or Wording(message.plain_sentences)
     as_received, message = message, without_banner(message, wording, profile)
     if len(message.spans) < len(as_received.spans):
         wording = Wording(message.plain_sentences)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import NamedTuple, TypeVar, get_args
 
-from lurelens.judge.verdict import SEVERITY, Verdict
+from lurelens.judge.verdict import FLAGGED, SEVERITY, Verdict
 from lurelens.mail.envelope import Envelope
 from lurelens.mail.mime.addresses import split_address
 from lurelens.report import Report, Reporter
@@ -47,7 +47,7 @@ class Campaign:
 
     @property
     def flagged(self) -> bool:
-        return self.verdict in ("phishing", "suspicious")
+        return self.verdict in FLAGGED
 
 
 class _Mail(NamedTuple):
