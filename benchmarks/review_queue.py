@@ -13,10 +13,13 @@ import httpx
 from running_service import running_service
 
 from lurelens import Envelope, Report
+from lurelens.mail.sources.item import Item
 from lurelens.report import Evidence
 from lurelens.serve.database import Database
-from lurelens.serve.models import Models, Options
+from lurelens.serve.metrics import Metrics
+from lurelens.serve.models import Models
 from lurelens.serve.store import Store
+from lurelens.serve.worker import Options
 from lurelens.signals.exit import Exit
 
 LARGEST = 0  # the campaign that holds a tenth of the mail
@@ -48,12 +51,12 @@ def synthetic_reports() -> Iterator[Report]:
 
 def fill(folder: Path, mails: int) -> None:
     database = Database(folder)
-    store, scanned_with = Store(database), Models(database, Options()).in_use.digest
+    store, scanned_with = Store(database), Models(database, Options(), Metrics()).in_use.digest
     store.expect(scanned_with)
     reports = islice(synthetic_reports(), mails)
     started = time.process_time()
     while batch := list(islice(reports, 2000)):
-        store.add((((report.source + report.text).encode(), [report]) for report in batch), scanned_with)
+        store.add(((Item("", (report.source + report.text).encode()), [report]) for report in batch), scanned_with)
     each = 1000 * (time.process_time() - started) / mails
     print(f"Stored and grouped {mails:,} mails: {each:.2f} ms of CPU each, {database.path.stat().st_size / 1e6:.0f} MB")
     database.close()

@@ -47,19 +47,20 @@ class Rspamd:
         self.log = root / "rspamd.log"
         self.process = None  # the main one; its workers are its children
 
-    def check(self, raw):
-        return json.loads(self._ask(self.socket, "POST", "/checkv2", raw)[1])
+    def check(self, raw, **envelope):
+        """`envelope` is what a mail server would tell, such as `IP` and `From`."""
+        return json.loads(self._ask(self.socket, "POST", "/checkv2", raw, envelope)[1])
 
     def learn(self, raw, *, spam):
         """Train Bayes on one message. False when rspamd declines, as for a short or a known one."""
         return self._ask(self.controller_socket, "POST", "/learnspam" if spam else "/learnham", raw)[0] == 200
 
-    def _ask(self, address, method, path, body=None):
+    def _ask(self, address, method, path, body=None, headers=()):
         connection = http.client.HTTPConnection("localhost")
         with socket.socket(socket.AF_UNIX) as connection.sock:
             connection.sock.settimeout(120)
             connection.sock.connect(str(address))
-            connection.request(method, path, body)
+            connection.request(method, path, body, dict(headers))
             response = connection.getresponse()
             return response.status, response.read()
 
@@ -74,16 +75,17 @@ class Rspamd:
 
 
 @contextmanager
-def running_rspamd(*, plugin=False, bayes=False, quick=False, workers=1, files=None):
+def running_rspamd(*, plugin=False, bayes=False, quick=False, workers=1, dns=None, files=None):
     """plugin: install Lurelens' plugin as the manual says. bayes: start Redis for it; `learn` 200 of each class.
 
     quick: start at once, without compiling the rules or the list of public suffixes. Not for measuring.
+    dns: check SPF, DKIM and DMARC against these TXT records, by name. Other names get no answer.
     files: more configuration, by path below /etc/rspamd.
     """
     with tempfile.TemporaryDirectory(prefix="rspamd-") as folder, _namespace() as (inside, start):
         root = Path(folder)
         rspamd = Rspamd(root, inside)
-        _configure(rspamd, plugin, bayes, quick, workers, files or {})
+        _configure(rspamd, plugin, bayes, quick, workers, dns, files or {})
         with open(root / "output", "wb") as output:
             if bayes:
                 start(["redis-server", "--bind", "127.0.0.1", "--save", "", "--dir", folder], output)
@@ -123,7 +125,7 @@ def _namespace():
                 process.wait()
 
 
-def _configure(rspamd, plugin, bayes, quick, workers, files):
+def _configure(rspamd, plugin, bayes, quick, workers, dns, files):
     etc = rspamd.root / "etc"
     shutil.copytree(STOCK, etc, ignore=shutil.ignore_patterns("local.d", "override.d", "plugins.d", "*.local*"))
     (etc / "modules.d" / "lurelens.conf").unlink(missing_ok=True)
@@ -149,6 +151,14 @@ def _configure(rspamd, plugin, bayes, quick, workers, files):
     if quick:
         settings["suffixes.dat"] = "com\nexample"
         settings["local.d/options.inc"] = f'url_tld = "{etc}/suffixes.dat";'
+    if dns:
+        records = [{"name": name, "type": "txt", "replies": [text]} for name, text in dns.items()]
+        settings |= {f"override.d/{module}.conf": "" for module in ("spf", "dkim", "dmarc")}
+        settings["override.d/options.inc"] = (
+            settings["override.d/options.inc"]
+            .replace("chartable,", "chartable,dkim,")
+            .replace("timeout = 0.01s;", f"timeout = 60s; fake_records = {json.dumps(records)};")
+        )
     if bayes:
         settings["local.d/classifier-bayes.conf"] = 'servers = "127.0.0.1";'
     if plugin:

@@ -17,6 +17,7 @@ from lurelens.mail.sources.paths import AnyPath, read_paths
 from lurelens.model.folder import open_folder
 from lurelens.report import Report
 from lurelens.reporting import to_report
+from lurelens.signals.authentication import believe
 from lurelens.signals.codes import Finding
 from lurelens.signals.findings import NO_PROFILE, Facts
 from lurelens.signals.profile import Profile
@@ -111,7 +112,10 @@ class Scanner:
         return [self._reports(mail, rulings) for mail in mails]
 
     def _parse(self, mail: _Mail) -> None:
-        mail.messages, mail.submission = self._messages(parse_message(mail.item.raw))
+        outer = parse_message(mail.item.raw)
+        if mail.item.authentication is not None:
+            believe(outer, mail.item.authentication)
+        mail.messages, mail.submission = self._messages(outer)
         if self._folder.has_transformer:
             characters = sum(len(view.text) for message in mail.messages.values() for view in (message, *message.views))
             limits.enforce(characters, limits.TRANSFORMER_CHARACTERS, "characters of text for this model")

@@ -18,8 +18,8 @@ from lurelens.model.folder import open_folder, write_folder
 from lurelens.serve.access import Access
 from lurelens.serve.app import create_app
 from lurelens.serve.database import Database
-from lurelens.serve.models import Options
 from lurelens.serve.service import Service
+from lurelens.serve.worker import Options
 
 MAILS = mbox(PHISHING, RECEIPT, mail())
 

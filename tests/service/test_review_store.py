@@ -37,7 +37,7 @@ def queue(tmp_path):
 def add(queue, *reports, scanned_with="first"):
     """Each as a message whose bytes are its source."""
     queue.store.expect(scanned_with)
-    kept = queue.store.add(((report.source.encode(), [report]) for report in reports), scanned_with)
+    kept = queue.store.add(((Item("", report.source.encode()), [report]) for report in reports), scanned_with)
     return [mail.id for (mail,) in kept]
 
 
@@ -105,7 +105,9 @@ def test_a_newer_or_damaged_database_is_refused_and_left_alone(tmp_path):
 def test_only_the_owner_reads_it_and_deleted_mail_leaves_no_trace(queue, scanner):
     path = queue.database.path
     queue.store.expect("")
-    (first,), _ = queue.store.add(((raw, [scanner.scan(raw)]) for raw in (PHISHING + b"Norhaven " * 9000, RECEIPT)), "")
+    (first,), _ = queue.store.add(
+        ((Item("", raw), [scanner.scan(raw)]) for raw in (PHISHING + b"Norhaven " * 9000, RECEIPT)), ""
+    )
     assert [path.stat().st_mode & 0o777 for path in (path.parent, path)] == [0o700, 0o600]
     start = queue.store.get(first.id)[1].text.index("Norhaven")
     queue.reviews.change(first.id, {"lure": (start, start + 8), "rating": 3}, {}, ANA)
@@ -152,7 +154,7 @@ def test_a_rescan_keeps_the_review_and_finds_the_lure_again(queue, text, marked)
     old = Report("a", "benign", 0.1, text="Hi. Pay it now.", model="old")
     (id,) = add(queue, old)
     queue.reviews.change(id, {"label": "phishing", "lure": (4, 15), "rating": 2}, {}, ANA)
-    queue.store.add([(b"a", [Report("elsewhere", "phishing", 0.9, text=text, model="new")])], "second")
+    queue.store.add([(Item("", b"a"), [Report("elsewhere", "phishing", 0.9, text=text, model="new")])], "second")
     entry, report = queue.store.get(id)
     assert (entry.verdict, entry.label, entry.rating, report.source, report.model) == (
         "phishing",
@@ -172,15 +174,17 @@ def test_a_rescan_keeps_the_review_and_finds_the_lure_again(queue, text, marked)
 def test_a_review_stays_with_its_mail_when_a_message_comes_to_give_several(queue, scanner):
     raw = reported(RECEIPT, PHISHING)
     each = Scanner(reported=True).scan_each([Item("", raw)])[0]
-    ((first,),) = queue.store.add([(raw, [replace(scanner.scan(raw), text="as an older release read it")])], "whole")
+    ((first,),) = queue.store.add(
+        [(Item("", raw), [replace(scanner.scan(raw), text="as an older release read it")])], "whole"
+    )
     queue.reviews.give_verdict([first.id], "phishing", None, ANA)
-    queue.store.replace_reports([(raw, each)], "reported")
+    queue.store.replace_reports([(Item("", raw), each)], "reported")
     assert [(entry.subject[:4], entry.label) for entry in queue.listing.entries(Selection())] == [
         ("Unus", "phishing"),
         ("Your", None),
     ]
     queue.store.delete(first.id, ANA)
-    queue.store.replace_reports([(raw, each), (INVOICE, each[:1])], "again")
+    queue.store.replace_reports([(Item("", raw), each), (Item("", INVOICE), each[:1])], "again")
     assert [queue.store.raw(id) for id in ids(queue)] == [raw]
 
 

@@ -3,7 +3,8 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from service_mail import EXAMPLES, PHISHING, RECEIPT, hostile, lurelens, mbox
+from running_service import running_service
+from service_mail import EXAMPLES, PHISHING, RECEIPT, eventually, hostile, lurelens, mbox
 
 
 def test_command_line_python_and_http_give_the_same_report(client, scanner):
@@ -93,3 +94,18 @@ def test_health_metrics_and_schema(client, scanner):
     schema = client.get("/openapi.json").json()
     assert list(schema["components"]["schemas"]["Report"]["properties"]) == list(report)
     assert "requestBody" in schema["paths"]["/v1/scan"]["post"]
+
+
+def test_results_beside_a_mail_replace_those_in_it_and_outlast_a_rescan(httpx, tmp_path):
+    raw = b"authenticated beside: yes\nAuthentication-Results: rspamd; dmarc=pass\n" + RECEIPT
+    beside = {"Lurelens-Authentication": "rspamd; dmarc=fail (p=reject)"}
+    for top in "12":
+        with running_service("--top", top, data=tmp_path) as service:
+            client = httpx.Client(base_url=service.url, trust_env=False, timeout=60)
+            if top == "1":
+                assert not client.post("/v1/scan", content=raw).json()["envelope"]["is_trusted"]
+                client.post("/v1/scan?store=true", content=raw, headers=beside)
+            eventually(lambda: len(client.get("/v1/mails/1").json()["report"]["evidence"]) == int(top))  # noqa: B023
+            envelope = client.get("/v1/mails/1").json()["report"]["envelope"]
+            assert (envelope["authentication"], envelope["is_trusted"]) == ({"dmarc": "fail"}, True)
+            client.close()

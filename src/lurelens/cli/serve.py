@@ -11,11 +11,14 @@ from lurelens.cli import options
 from lurelens.errors import LurelensError, needs_extra
 from lurelens.progress import tell, warn
 
+USUAL_JOBS = 4  # a container sees all of its host's cores, but has little of its memory
+
 
 @click.command()
 @click.option("--host", default="127.0.0.1", metavar="H", help="Any address but loopback needs a token.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8025, metavar="N", help="0 takes a free one.")
 @options.folder("--data", envvar="LURELENS_DATA", help="The review queue; ~/.local/share/lurelens by default.")
+@options.count("--jobs", "-j", help=f"Mails scanned at once; one for each core by default, up to {USUAL_JOBS}.")
 @options.top
 @options.scanning
 @click.option("--imap", multiple=True, metavar="URL", help="Feed the queue from imaps://USER@HOST/FOLDER. Repeatable.")
@@ -37,6 +40,7 @@ def serve(
     host: str,
     port: int,
     data: Path | None,
+    jobs: int | None,
     top: int,
     model: Path | None,
     reported: bool,
@@ -58,9 +62,10 @@ def serve(
         from lurelens.serve.feed import Feed
         from lurelens.serve.server import configure, listen
         from lurelens.serve.service import Service
+    from lurelens.bulk.pools import available_cores
     from lurelens.scanner import open_profile
     from lurelens.serve.database import Database
-    from lurelens.serve.models import Options
+    from lurelens.serve.worker import Options
     from lurelens.user_folders import FOLDERS
 
     if tls_key and not tls_cert:
@@ -69,11 +74,13 @@ def serve(
     access = Access(host, token if token_file else token or None, allow_host or ())
     scanning = Options(model, top, reported, open_profile(profile, trust_auth or ()))
     data = data or FOLDERS.user_data_path
-    service = Service(Database(data), scanning, max_megabytes * 1_000_000, max_upload_megabytes * 1_000_000)
+    jobs = jobs or min(available_cores(), USUAL_JOBS)
+    service = Service(Database(data), scanning, max_megabytes * 1_000_000, max_upload_megabytes * 1_000_000, jobs)
     server = configure(create_app(service, access), tls_cert, tls_key)
     with listen(host, port) as listener, suppress(KeyboardInterrupt), ExitStack() as stopping:
+        stopping.callback(service.close)
         for url in imap or ():
-            stopping.callback(Feed(service, url, interval).set)
+            stopping.callback(Feed(service, url, interval).stop)
         if access.is_public and not tls_cert:
             warn("mail and the token cross the network unencrypted: give --tls-cert, or put a TLS proxy in front")
         address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

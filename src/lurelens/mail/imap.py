@@ -1,7 +1,7 @@
 """Reading an IMAP folder, once or for ever, without changing anything in it."""
 
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -20,6 +20,12 @@ LONGEST_RETRY_SECONDS = 300
 SCAN_FAILURES = 8  # in a row, with no message between them; a watch never gives up
 STATE_VERSION = 1
 
+OnLook = Callable[[LurelensError | None], None]
+
+
+def _ignore(_: LurelensError | None) -> None:
+    pass
+
 
 def read_folder(url: str) -> Iterator[Item]:
     """Every message, oldest first. A failure becomes an item with an error."""
@@ -32,23 +38,32 @@ def read_folder(url: str) -> Iterator[Item]:
         yield Item(source, error=str(error))
 
 
-def watch(url: str, state_file: Path, *, interval: float = 30.0, stop: threading.Event | None = None) -> Iterator[Item]:
+def watch(
+    url: str,
+    state_file: Path,
+    *,
+    interval: float = 30.0,
+    stop: threading.Event | None = None,
+    on_look: OnLook = _ignore,
+) -> Iterator[Item]:
     """Each message that `state_file` does not record as done, then new ones as they come, until `stop` is set.
 
     A message is recorded once the consumer asks for the next, so a crash repeats at most one and loses none.
     A wrong URL or state file raises at once, a wrong login or certificate at the first item.
     Once the folder has been opened, every failure is retried.
+    `on_look` is called after each look at the folder: with the error that will be retried, or with None.
     """
     account = parse_url(url)
     position = _load_position(state_file, account)
-    return _watch(account, state_file, position, interval, stop or threading.Event())
+    return _watch(account, state_file, position, interval, stop or threading.Event(), on_look)
 
 
 def _watch(
-    account: Account, state_file: Path, saved: Position | None, interval: float, stop: threading.Event
+    account: Account, state_file: Path, saved: Position | None, interval: float, stop: threading.Event, on_look: OnLook
 ) -> Iterator[Item]:
     cursor = Cursor(account, saved or Position())
-    with _sole_watcher(state_file), closing(_follow(cursor, account, interval, saved is not None, stop)) as arrivals:
+    arrivals = _follow(cursor, account, interval, saved is not None, stop, on_look)
+    with _sole_watcher(state_file), closing(arrivals):
         for item in arrivals:
             if item:
                 yield item
@@ -58,7 +73,12 @@ def _watch(
 
 
 def _follow(
-    cursor: Cursor, account: Account, interval: float | None, is_known: bool, stop: threading.Event
+    cursor: Cursor,
+    account: Account,
+    interval: float | None,
+    is_known: bool,
+    stop: threading.Event,
+    on_look: OnLook = _ignore,
 ) -> Generator[Item | None, None, None]:
     """None once the folder is open, then its messages: for ever, or once through if there is no `interval`."""
     has_worked = False
@@ -79,6 +99,7 @@ def _follow(
                     if failures:
                         tell(f"{account.url}: connected again")
                     failures = 0
+                    on_look(None)
                     stop.wait(interval)
         except LurelensError as error:
             pause = error.seconds if isinstance(error, Throttled) else None
@@ -92,6 +113,7 @@ def _follow(
             delay = max(pause or 0, min(first_delay * 2 ** min(failures, 20), LONGEST_RETRY_SECONDS))
             failures += 1
             warn(f"{account.url}: {error}; trying again in {delay:g} s")
+            on_look(error)
             stop.wait(delay)
 
 

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 
 from lurelens.data.examples import Example
 from lurelens.errors import LurelensError
 from lurelens.mail.parse import parse_message
-from lurelens.mail.sources.item import Item, batched
+from lurelens.mail.sources.item import Item
 from lurelens.serve.export import corrections
 from lurelens.serve.service import Service
 from lurelens.serve.tasks import Task
@@ -26,18 +26,24 @@ def start_upload(service: Service, files: Sequence[Upload]) -> Task:
 
 def _upload(service: Service, files: Sequence[Upload], task: Task) -> None:
     room = limit = UNPACKED_RATIO * service.max_upload_bytes
+
+    def is_wanted(item: Item) -> bool:
+        nonlocal room
+        room -= len(item.raw)
+        return room >= 0 and not task.is_cancelling
+
     with ExitStack() as closing:
         for _, stream in files:
             closing.enter_context(stream)
-        for batch in batched(_read_with_progress(files, task)):
-            if task.is_cancelling:
-                return
-            if (room := room - sum(len(item.raw) for item in batch)) < 0:
-                raise LurelensError(f"over the limit of {limit:,} unpacked bytes in an upload")
-            for _, kept in service.keep(batch):
+        for batch in service.keep(takewhile(is_wanted, _read_with_progress(files, task))):
+            for _, kept in batch:
                 task.mails += 1
                 task.known += not kept.is_new
                 task.first = task.first or kept.id
+            if task.is_cancelling:
+                return
+    if room < 0:
+        raise LurelensError(f"over the limit of {limit:,} unpacked bytes in an upload")
 
 
 def _read_with_progress(files: Sequence[Upload], task: Task) -> Iterator[Item]:

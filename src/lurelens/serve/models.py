@@ -3,9 +3,9 @@
 import hashlib
 import re
 import shutil
+import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
-from pathlib import Path
 from typing import NamedTuple
 
 import lurelens
@@ -16,35 +16,31 @@ from lurelens.mail.files.child import READERS
 from lurelens.model.folder import SETTINGS_FILE, open_folder
 from lurelens.progress import warn
 from lurelens.report import Report
-from lurelens.scanner import Scanner
 from lurelens.serve.database import Database
-from lurelens.signals.findings import NO_PROFILE
-from lurelens.signals.profile import Profile
+from lurelens.serve.metrics import Metrics
+from lurelens.serve.worker import Options
+from lurelens.serve.workers import InProcess, Workers
 
 ORIGINAL = "original"  # the model that the service was started with
+SPARE = 2  # idle workers beside one for each job: they keep what they have loaded to read files
 
 _ADAPTED = re.compile(r"adapted-(\d+)")
 _ACCOUNT_FILE = "changes.txt"
 
 
-class Options(NamedTuple):
-    model: Path | None = None
-    top: int = 3
-    reported: bool = False
-    profile: Profile = NO_PROFILE
-
-
 class InUse(NamedTuple):
     name: str
-    scanner: Scanner
+    workers: Workers | InProcess  # they end once no scan holds this
     thresholds: dict[str, float]
     digest: str  # of all that a report depends on
 
 
 class Models:
-    def __init__(self, database: Database, options: Options) -> None:
+    def __init__(self, database: Database, options: Options, metrics: Metrics, jobs: int = 1) -> None:
         self._database = database
         self._options = options
+        self._metrics = metrics
+        self._jobs = jobs
         self._folder = database.path.with_name("models")
         self.original = open_folder(options.model)
         # The choice holds for this original: starting with another --model, or a new bundled one, uses that.
@@ -70,7 +66,7 @@ class Models:
 
     def thresholds_of(self, report: Report) -> dict[str, float] | None:
         """None for a report from another model."""
-        return self.in_use.thresholds if report.model == self.in_use.scanner.model_name else None
+        return self.in_use.thresholds if report.model == self.in_use.workers.model_name else None
 
     def use(self, model: InUse) -> None:
         self._database.set(self._choice, model.name)
@@ -96,9 +92,9 @@ class Models:
     def load(self, name: str) -> InUse:
         _, top, reported, profile = self._options
         folder = self.original if name == ORIGINAL else open_folder(self._folder / name)
-        scanner = Scanner(folder.path, top=top, reported=reported, profile=profile)
-        scanner.scan("From: a@a.example\n\n<p>The first mail loads the lists.</p> https://b.example")
+        options = self._options._replace(model=folder.path)
+        workers = Workers(options, self._metrics, self._jobs + SPARE) if sys.platform == "linux" else InProcess(options)
         libraries = sorted({name for reader in READERS.values() for name in reader.libraries if find_spec(name)})
-        depends_on = (lurelens.__version__, triage.SIGNATURE_VERSION, scanner.model_name, top, reported, profile)
+        depends_on = (lurelens.__version__, triage.SIGNATURE_VERSION, workers.model_name, top, reported, profile)
         digest = hashlib.sha256(repr((depends_on, libraries)).encode()).hexdigest()[:16]
-        return InUse(name, scanner, folder.settings.thresholds | profile.thresholds, digest)
+        return InUse(name, workers, folder.settings.thresholds | profile.thresholds, digest)

@@ -88,8 +88,8 @@ def add_routes(routes: APIRouter, service: Service) -> None:
     async def add_mails(request: Request, source: Source = "") -> list[int | None]:
         """Scan files as a batch does, put them in the queue, and give the id of each mail."""
         async with uploads(request, source) as files:
-            return await service.run(
-                "batch", lambda: [id for _, id in service.scan(read_uploads(files, service.max_bytes), keep=True)]
+            return await service.lanes.batch(
+                lambda: [kept.id for batch in service.keep(read_uploads(files, service.max_bytes)) for _, kept in batch]
             )
 
     @routes.get("/v1/mails")

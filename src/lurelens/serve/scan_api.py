@@ -10,6 +10,8 @@ from lurelens.report import Report
 from lurelens.serve.service import Service
 from lurelens.serve.uploads import SMALL_BYTES, read_uploads, take_body, uploads
 
+AUTHENTICATION = "Lurelens-Authentication"  # a request's header, which no mail can write
+
 Source = Annotated[str, Query(max_length=500, description="The report's `source`.")]
 Keep = Annotated[bool, Query(alias="store", description="Also put the mail in the review queue.")]
 
@@ -26,6 +28,10 @@ FILES_BODY = {
 TOO_LARGE: dict[int | str, dict[str, Any]] = {413: {"description": "Past a size limit; `detail` names it."}}
 
 
+class Json(Response):
+    media_type = "application/json"
+
+
 class JsonLines(Response):
     media_type = "application/x-ndjson"
 
@@ -35,29 +41,34 @@ def add_routes(app: FastAPI, service: Service) -> None:
     async def scan(request: Request, source: Source = "", keep: Keep = False) -> Response:
         """Judge the message in the body, whatever its Content-Type. Mail that cannot be read is a report too."""
         body, size = await take_body(request)
+        authentication = request.headers.get(AUTHENTICATION)
+
+        def job() -> Response:
+            item = Item(source, body.read(), authentication=authentication)
+            if not keep:
+                return Json(service.scan_one(item).json)
+            answer, kept = max(service.keep_one(item), key=lambda mail: mail[0].badness)
+            return Json(answer.json, headers={"Location": f"/v1/mails/{kept.id}"})
+
         with body:
-            report, id = await service.run(
-                "small" if size <= SMALL_BYTES and not keep else "large",
-                lambda: max(service.scan([Item(source, body.read())], keep), key=lambda mail: mail[0].badness),
-            )
-        headers = {"Location": f"/v1/mails/{id}"} if id else None
-        return Response(report.to_json(), headers=headers, media_type="application/json")
+            return await (service.lanes.heavy_mail if keep or size > SMALL_BYTES else service.lanes.mail)(job)
 
     @app.post("/v1/scan/batch", response_class=JsonLines, responses=TOO_LARGE, openapi_extra=FILES_BODY)
     async def scan_batch(request: Request, source: Source = "", keep: Keep = False) -> Response:
         """Judge the messages, mailboxes and tables of a form, or the mailbox in the body: a report a line, in order."""
 
         def lines() -> bytes:
-            scanned = service.scan(read_uploads(files, service.max_bytes), keep)
-            return b"".join(report.to_json() + b"\n" for report, _ in scanned)
+            items = read_uploads(files, service.max_bytes)
+            answers = (answer for batch in service.keep(items) for answer, _ in batch) if keep else service.scan(items)
+            return b"".join(answer.json + b"\n" for answer in answers)
 
         async with uploads(request, source) as files:
-            return JsonLines(await service.run("batch", lines))
+            return JsonLines(await service.lanes.batch(lines))
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:
         """Answers once the model is loaded. It needs no token."""
-        return {"status": "ok", "model": service.models.in_use.scanner.model_name}
+        return {"status": "ok", "model": service.models.in_use.workers.model_name}
 
     @app.get("/metrics", response_class=Response)
     async def metrics() -> Response:

@@ -1,43 +1,52 @@
 """What the routes, the long tasks and the IMAP feed share."""
 
-import asyncio
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Literal, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from lurelens.mail.sources.item import Item, batched
-from lurelens.report import Report
 from lurelens.serve.database import Database
+from lurelens.serve.lanes import Lanes, map_ahead
 from lurelens.serve.listing import Listing
 from lurelens.serve.metrics import Metrics
-from lurelens.serve.models import Models, Options
+from lurelens.serve.models import InUse, Models
 from lurelens.serve.reviews import Reviews
-from lurelens.serve.store import Kept, Store
+from lurelens.serve.store import Kept, Scanned, Store
 from lurelens.serve.tasks import Task, Tasks
+from lurelens.serve.worker import Answer, Answers, Options
 
-T = TypeVar("T")
-Lane = Literal["small", "large", "batch"]
+
+class _Scanned(NamedTuple):
+    items: Sequence[Item]
+    answers: Answers
+    model: InUse
+
+    def messages(self) -> list[Scanned]:
+        return [
+            (item, [answer.report() for answer in answers])
+            for item, answers in zip(self.items, self.answers, strict=True)
+        ]
 
 
 class Service:
-    def __init__(self, database: Database, options: Options, max_bytes: int, max_upload_bytes: int) -> None:
+    def __init__(
+        self, database: Database, options: Options, max_bytes: int, max_upload_bytes: int, jobs: int = 1
+    ) -> None:
         self.database = database
         self.store = Store(database)
         self.listing = Listing(database)
         self.reviews = Reviews(database)
-        self.models = Models(database, options)
+        self.metrics = Metrics()
+        self.models = Models(database, options, self.metrics, jobs)
         self.tasks = Tasks()
+        self.lanes = Lanes(jobs)
         self.max_bytes = max_bytes
         self.max_upload_bytes = max_upload_bytes
-        self.metrics = Metrics()
         self.troubles: dict[object, str] = {}  # for the page to show, by what has them
+        self._jobs = jobs
         self._switching = threading.Lock()
         self._has_taken_up_queue = False
-        # Ordinary mail never waits behind a huge one or a mailbox, and few of those are in memory at a time.
-        self._lanes = {
-            lane: ThreadPoolExecutor(threads, lane) for lane, threads in (("small", 4), ("large", 2), ("batch", 1))
-        }
 
     def take_up_queue(self) -> None:
         """At its first use, not at the start: a service that only scans may share the folder, with other options."""
@@ -59,47 +68,59 @@ class Service:
             self.models.use(model)
             return self.start_rescan()
 
-    async def run(self, lane: Lane, job: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], job)
+    def close(self) -> None:
+        self.models.in_use.workers.close()
 
-    def scan(self, items: Iterable[Item], keep: bool) -> Iterator[tuple[Report, int | None]]:
-        """Each report; with `keep`, the mail is put in the review queue first, and its id comes too."""
-        for batch in batched(items):
-            if keep:
-                yield from ((report, kept.id) for report, kept in self.keep(batch))
-            else:
-                yield from ((report, None) for report in self._counted(self.models.in_use.scanner.scan_each(batch)))
+    def scan_one(self, item: Item) -> Answer:
+        """Its worst report."""
+        (answers,) = self._counted(self.models.in_use.workers.scan([item]))
+        return max(answers, key=lambda answer: answer.badness)
 
-    def keep(self, batch: Sequence[Item]) -> list[tuple[Report, Kept]]:
-        """Scan the messages and put them in the queue."""
+    def keep_one(self, item: Item) -> list[tuple[Answer, Kept]]:
+        """Scan the message and put it in the queue."""
         self.take_up_queue()
+        return self._store(self._scan_batch([item]))
+
+    def scan(self, items: Iterable[Item]) -> Iterator[Answer]:
+        for scanned in self._scan_batches(items):
+            yield from chain.from_iterable(self._counted(scanned.answers))
+
+    def keep(self, items: Iterable[Item]) -> Iterator[list[tuple[Answer, Kept]]]:
+        """Scan the messages and put them in the queue, a batch at a time."""
+        self.take_up_queue()
+        return map(self._store, self._scan_batches(items))
+
+    def _scan_batches(self, items: Iterable[Item]) -> Iterator[_Scanned]:
+        return map_ahead(self._scan_batch, batched(items), self._jobs)
+
+    def _scan_batch(self, batch: Sequence[Item]) -> _Scanned:
         model = self.models.in_use
-        reports = model.scanner.scan_each(batch)
-        kept = self.store.add(zip([item.raw for item in batch], reports, strict=True), model.digest)
-        if model is not self.models.in_use:  # the rescan for the new model may have passed these by
-            self._rescan(batch)
-        return list(zip(self._counted(reports), (mail for mails in kept for mail in mails), strict=True))
+        return _Scanned(batch, model.workers.scan(batch), model)
+
+    def _store(self, scanned: _Scanned) -> list[tuple[Answer, Kept]]:
+        kept = self.store.add(scanned.messages(), scanned.model.digest)
+        if scanned.model is not self.models.in_use:  # the rescan for the new model may have passed these by
+            self._replace_reports(self._scan_batch(scanned.items))
+        return list(zip(chain.from_iterable(self._counted(scanned.answers)), chain.from_iterable(kept), strict=True))
 
     def _rescan_outdated(self, task: Task) -> None:
         model = self.models.in_use
         ids = self.store.outdated(model.digest)
         task.total = len(ids)
-        for batch in batched(Item("", self.store.raw(id) or b"") for id in ids):
+        for scanned in self._scan_batches(filter(None, map(self.store.item, ids))):
             if task.is_cancelling or model is not self.models.in_use:  # the new model has a task of its own
                 return
-            self._rescan([item for item in batch if item.raw])
-            task.mails += len(batch)
+            self._replace_reports(scanned)
+            task.mails += len(scanned.items)
             task.progress = task.mails / len(ids)
 
-    def _rescan(self, batch: Sequence[Item]) -> None:
-        model = None
-        while model is not self.models.in_use:
-            model = self.models.in_use
-            reports = model.scanner.scan_each(batch)
-            self.store.replace_reports(zip([item.raw for item in batch], reports, strict=True), model.digest)
+    def _replace_reports(self, scanned: _Scanned) -> None:
+        self.store.replace_reports(scanned.messages(), scanned.model.digest)
+        while scanned.model is not self.models.in_use:
+            scanned = self._scan_batch(scanned.items)
+            self.store.replace_reports(scanned.messages(), scanned.model.digest)
 
-    def _counted(self, reports_of_each: list[list[Report]]) -> list[Report]:
-        reports = [report for reports in reports_of_each for report in reports]
-        for report in reports:
-            self.metrics.messages.labels(report.verdict).inc()
-        return reports
+    def _counted(self, answers: Answers) -> Answers:
+        for answer in chain.from_iterable(answers):
+            self.metrics.messages[answer.verdict].inc()
+        return answers

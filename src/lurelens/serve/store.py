@@ -14,6 +14,7 @@ import orjson
 
 from lurelens import triage
 from lurelens.judge.verdict import SEVERITY
+from lurelens.mail.sources.item import Item
 from lurelens.report import Report
 from lurelens.serve import grouping
 from lurelens.serve.carrying_over import answered, find_again, pair
@@ -21,7 +22,7 @@ from lurelens.serve.database import AMONG, Database, fetch_rows, json_list
 from lurelens.serve.listing import ENTRY_COLUMNS, Entry, searchable
 from lurelens.serve.reviews import Analyst, record_action
 
-Scanned = tuple[bytes, Sequence[Report]]  # a message, and a report for each mail in it
+Scanned = tuple[Item, Sequence[Report]]  # a message, and a report for each mail in it
 
 _OF_MESSAGE = "digest BETWEEN substr(?1, 1, 64) AND substr(?1, 1, 64) || ';'"  # ";" sorts just after ":"
 
@@ -56,13 +57,13 @@ class Store:
     def add(self, messages: Iterable[Scanned], scanned_with: str) -> list[list[Kept]]:
         """A mail that is there already keeps its id, its source and its review, and gets the newer report."""
         with self._changing() as db:
-            return [_keep(db, raw, reports, scanned_with, is_rescan=False) for raw, reports in messages]
+            return [_keep(db, item, reports, scanned_with, is_rescan=False) for item, reports in messages]
 
     def replace_reports(self, messages: Iterable[Scanned], scanned_with: str) -> None:
         """As `add`, but mail that was deleted stays deleted."""
         with self._changing() as db:
-            for raw, reports in messages:
-                _keep(db, raw, reports, scanned_with, is_rescan=True)
+            for item, reports in messages:
+                _keep(db, item, reports, scanned_with, is_rescan=True)
 
     def outdated(self, scanned_with: str) -> list[int]:
         """Open mail first, the worst leading. What could not be fetched has no bytes to scan."""
@@ -92,6 +93,13 @@ class Store:
             row = db.execute("SELECT digest FROM mails WHERE id = ?", (id,)).fetchone()
             holder = f"SELECT min(id) FROM mails WHERE {_OF_MESSAGE}"
             return row and db.execute(f"SELECT raw FROM contents WHERE id = ({holder})", row).fetchone()[0]
+
+    def item(self, id: int) -> Item | None:
+        """The message to scan again, unless it has been deleted."""
+        with self._database.transaction() as db:
+            row = db.execute("SELECT authentication FROM mails WHERE id = ?", (id,)).fetchone()
+        raw = self.raw(id)
+        return Item("", raw, authentication=row[0]) if row and raw else None
 
     def delete(self, id: int, by: Analyst) -> bool:
         """All that is left is who deleted which number, and when."""
@@ -127,8 +135,9 @@ def _report(stored: bytes | str) -> Report:
 
 
 def _keep(
-    db: sqlite3.Connection, raw: bytes, reports: Sequence[Report], scanned_with: str, is_rescan: bool
+    db: sqlite3.Connection, item: Item, reports: Sequence[Report], scanned_with: str, is_rescan: bool
 ) -> list[Kept]:
+    raw = item.raw
     # What could not be fetched has only its place and its error.
     digest = _digest(db, raw or orjson.dumps([reports[0].source, reports[0].error]))
     query = f"SELECT id, digest, scanned_with, parts, report FROM mails JOIN contents USING (id) WHERE {_OF_MESSAGE}"
@@ -153,8 +162,9 @@ def _keep(
                 Kept(_insert(db, next(digests), b"" if rows or kept else raw, report, campaign_of(report)), True)
             )
     db.execute(
-        f"UPDATE mails SET scanned_with = ?2, parts = max(parts, ?3) WHERE {_OF_MESSAGE}",
-        (digest, scanned_with, len(reports)),
+        "UPDATE mails SET scanned_with = ?2, parts = max(parts, ?3), authentication = coalesce(authentication, ?4) "
+        f"WHERE {_OF_MESSAGE}",
+        (digest, scanned_with, len(reports), item.authentication),
     )
     return kept
 

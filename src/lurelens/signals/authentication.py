@@ -14,6 +14,7 @@ from lurelens.signals.suffixes import parents_of, registrable
 
 MICROSOFT_365 = "microsoft365"  # stands for the server id that Microsoft 365 mostly leaves out
 _MICROSOFT_IDS = ("", "mx.microsoft.com")
+_RECEIVED_BESIDE = "authenticated beside"  # among the headers; no real name has a space
 _MOST_HEADERS, _LONGEST_HEADER = 50, 20_000
 
 _TOKEN = re.compile(r'\\.?|[()";]|[^\\()";]+', re.S)
@@ -71,6 +72,12 @@ def split_clauses(header: str) -> list[str]:
     return ["".join(clause).strip() for clause in clauses]
 
 
+def believe(message: Message, results: str) -> None:
+    """Take results that came beside the mail, where its sender cannot write, in place of those in its headers."""
+    message.headers["authentication-results"] = [results]
+    message.headers[_RECEIVED_BESIDE] = []
+
+
 def read_authentication(message: Message, sender_site: str, trusted: Collection[str]) -> Authentication:
     """The results of the first trusted server, or else of the last to receive the mail."""
     lines = message.headers.get("authentication-results", [])[:_MOST_HEADERS]
@@ -78,6 +85,8 @@ def read_authentication(message: Message, sender_site: str, trusted: Collection[
         return Authentication({})
     headers = [_read_header(line) for line in lines]
     first = next((place for place, header in enumerate(headers) if _is_trusted(header.server, place, trusted)), None)
+    if _RECEIVED_BESIDE in message.headers:
+        first = 0
     results: dict[str, str] = {}
     run = list(_one_receivers_run(headers[first or 0 :]))
     for header in run:

@@ -12,6 +12,7 @@ class Item:
     error: str | None = None  # why there is nothing to parse
     columns: dict[str, Any] = field(default_factory=dict)  # a table row's other cells, by lower-case name
     end: int | None = None  # its end's offset, in an uncompressed mbox
+    authentication: str | None = None  # the receiving server's results, if they came beside the mail and not in it
 
 
 def batched(items: Iterable[Item], count: int = 64, size: int = 2_000_000) -> Iterator[list[Item]]:

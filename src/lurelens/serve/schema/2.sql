@@ -5,6 +5,7 @@ ALTER TABLE mails ADD COLUMN scan INTEGER NOT NULL DEFAULT 1;  -- rises when a r
 -- One message may report several mails. Each has a row, whose digest is the message's and ":2", ":3" and so on.
 -- The first row that is left holds the message's bytes.
 ALTER TABLE mails ADD COLUMN parts INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE mails ADD COLUMN authentication TEXT;  -- the results that the mail server sent beside the message
 UPDATE mails SET date = added, campaign = id;
 
 DROP INDEX worst_first;

@@ -1,0 +1,152 @@
+"""Scanning in other processes, so that it uses several cores, and a crash costs only the mail that caused it."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import weakref
+from collections.abc import Sequence
+from multiprocessing.connection import Connection
+from typing import NamedTuple
+
+from lurelens.errors import LurelensError
+from lurelens.mail.sources.item import Item
+from lurelens.progress import warn
+from lurelens.report import Report
+from lurelens.serve.metrics import Metrics
+from lurelens.serve.worker import Answer, Answers, Options, answer, load_scanner
+
+_START = "from lurelens.serve.worker import run_forker; run_forker()"
+
+
+class _Forker:
+    """It ends, and its workers with it, once this is closed or dropped or the service dies."""
+
+    def __init__(self, options: Options) -> None:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("LURELENS_")}  # secrets
+        self._control, theirs = socket.socketpair()
+        with theirs:
+            # -P: a folder of hostile files may be the current one. Its own session: Ctrl-C is the service's to handle.
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _START],
+                stdin=theirs.fileno(),
+                start_new_session=True,
+                env={**environment, "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            )
+        self.close = weakref.finalize(self, _end, self._control, self.process)
+        try:
+            with Connection(os.dup(self._control.fileno())) as forker:
+                forker.send(options)
+                loaded = forker.recv()
+        except (EOFError, OSError) as error:
+            raise LurelensError("the process that loads the model has died") from error
+        if isinstance(loaded, LurelensError):
+            raise loaded
+        self.model_name: str = loaded
+
+    def fork(self) -> "_Worker":
+        ours, theirs = socket.socketpair()
+        with theirs:
+            connection = Connection(ours.detach())
+            socket.send_fds(self._control, [b"+"], [theirs.fileno()])
+        return _Worker(connection, connection.recv(), self)
+
+
+def _end(control: socket.socket, process: "subprocess.Popen[bytes]") -> None:
+    control.close()
+    process.wait()
+
+
+class _Worker(NamedTuple):
+    connection: Connection
+    pid: int
+    forker: _Forker  # held, so that it lasts
+
+
+class Workers:
+    """Each thread that scans has a worker to itself meanwhile, so the callers decide how many there are."""
+
+    def __init__(self, options: Options, metrics: Metrics, most_idle: int) -> None:
+        self._options = options
+        self._metrics = metrics
+        self._most_idle = most_idle
+        self._forker = _Forker(options)
+        self.model_name = self._forker.model_name
+        self._forking = threading.Lock()
+        self._idle: list[_Worker] = []
+        self._is_closed = False
+
+    def scan(self, items: Sequence[Item]) -> Answers:
+        try:
+            return self._ask(self._take(), items)
+        except (EOFError, ConnectionError):
+            # It may have been killed for another's sake, or before it was asked.
+            return [self._scan_alone(item) for item in items]
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._forker.close()
+
+    def _scan_alone(self, item: Item) -> list[Answer]:
+        try:
+            return self._ask(self._fork(), [item])[0]
+        except (EOFError, ConnectionError):
+            self._check_open()
+            error = "this message crashed its worker"
+            return [Answer.of(Report(item.source, "unreadable", model=self.model_name, error=error))]
+
+    def _ask(self, worker: _Worker, items: Sequence[Item]) -> Answers:
+        try:
+            worker.connection.send(items)
+            outcome, seconds = worker.connection.recv()
+        except (EOFError, ConnectionError):
+            self._check_open()
+            self._metrics.worker_deaths.inc()
+            warn(f"worker {worker.pid} has died; its mail is scanned again")
+            raise
+        self._metrics.scan_seconds.inc(seconds)
+        if len(self._idle) < self._most_idle:
+            self._idle.append(worker)  # any other ends, as its connection is dropped
+        if isinstance(outcome, LurelensError):
+            raise outcome
+        return outcome
+
+    def _take(self) -> _Worker:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self._fork()
+
+    def _fork(self) -> _Worker:
+        with self._forking:
+            self._check_open()
+            try:
+                return self._forker.fork()
+            except (EOFError, ConnectionError):
+                forker = _Forker(self._options)
+            if forker.model_name != self.model_name:
+                raise LurelensError(f"the model's folder no longer holds {self.model_name}: restart the service")
+            self._forker = forker
+            try:
+                return forker.fork()
+            except (EOFError, ConnectionError) as error:
+                raise LurelensError("no worker process can be started") from error
+
+    def _check_open(self) -> None:
+        if self._is_closed:
+            raise LurelensError("the service is stopping")
+
+
+class InProcess:
+    """In place of `Workers` where forking is not safe, which is everywhere but on Linux."""
+
+    def __init__(self, options: Options) -> None:
+        self._scanner = load_scanner(options)
+        self.model_name = self._scanner.model_name
+
+    def scan(self, items: Sequence[Item]) -> Answers:
+        return answer(self._scanner, items)
+
+    def close(self) -> None:
+        pass
