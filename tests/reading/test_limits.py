@@ -35,7 +35,7 @@ def in_many_views(urls):
         (lambda: html_mail("<p>" + "".join(f"<b a={n}>" for n in range(1500)) + "<p>x" * 1500), "nested HTML"),
         (lambda: mail(headers="".join(f"Subject: {n}\n" for n in range(100))), "different ways"),
         (lambda: mail(headers=f"X-A: {'a' * 100_000}\n" * 60), "bytes of headers"),
-        (lambda: mail("\ufdfa" * 700_000), "ligatures spelt out"),
+        (lambda: mail("\ufdfa" * 30_000), "ligatures spelt out"),
         (lambda: in_many_views(f"https://a.example/{n}" for n in range(4000)), "100,000 links in all views"),
         (lambda: in_many_views(f"https://a.example/{n:5000}" for n in range(200)), "characters of links in all views"),
         (lambda: in_many_views(f"https://h{n:060}.example" for n in range(1000)), "characters of hosts"),

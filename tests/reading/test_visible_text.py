@@ -111,6 +111,7 @@ def test_hidden_text_is_not_read(hidden):
         '<span style="height:0;overflow:hidden">Shown.</span>',
         "<p style=\"font-family:'a;display:none;'\">Shown.</p>",
         '<p style="a:(;display:none;)">Shown.</p>',
+        "<svg><tr>Shown.</tr></svg>",  # a program that drops the svg tag shows it
         '<bdo dir="rtl">.nwohS</bdo>',
         "\u202e.nwohS\u202c",
     ],

@@ -15,7 +15,7 @@ from lurelens.mail.mime.parts import PartReader
 from lurelens.mail.mime.tree import parse_mime
 from lurelens.mail.text.body import LETTER, guess_type
 from lurelens.mail.text.decoding import decode_text
-from lurelens.mail.text.disguise import spelt_out_length, strip_invisible, turn_round, undisguise
+from lurelens.mail.text.disguise import ligature_letters, strip_invisible, turn_round, undisguise
 from lurelens.mail.text.sentences import split_sentences, to_blocks
 from lurelens.mail.unread import Cause
 from lurelens.mail.views import choose_views
@@ -167,9 +167,8 @@ def _message(
     budget: Budget, headers: Fields, sender: str, subject: str, content: Content, disguises: list[str], where: str = ""
 ) -> Message:
     text = "\n".join(filter(None, (subject, *content.bodies)))
-    budget.spend(
-        "characters in all views, with ligatures spelt out", spelt_out_length(text), limits.SPELT_OUT_CHARACTERS
-    )
+    budget.spend("characters in all views", len(text), limits.ALL_CHARACTERS)
+    budget.spend("letters from ligatures spelt out", ligature_letters(text), limits.LIGATURE_LETTERS)
     spans, plain = read_sentences(text, disguises)
     if content.cut_words >= 4:
         disguises.append("words cut by empty tags")

@@ -1,6 +1,7 @@
 """The header block of a part, and the parameters of its Content- headers. Each byte is held as one character."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 from lurelens.mail import limits
@@ -70,6 +71,7 @@ def media_type(headers: Fields, default: str) -> str:
     return "application/octet-stream" if file_name(headers) else "text/unknown"
 
 
+@lru_cache(maxsize=512)
 def parameter(header: str, name: str) -> str:
     value, _ = _parameter(header, name)
     return (_COMMENT.sub("", value) if name == "charset" else value).strip()

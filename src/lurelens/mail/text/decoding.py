@@ -27,9 +27,11 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 def decode_text(data: bytes, charset: str | None = None) -> str:
     """By byte order mark, else the first that fits of: UTF-8, `charset`, a guess at another script, Windows-1252."""
-    from bs4.dammit import UnicodeDammit  # slow to import, and commands that read no mail never need it
-
     label = codec_name(charset)
+    if label == "utf-8" and "\ufffd" not in (text := data.decode("utf-8-sig", "replace")):
+        return text
+    from bs4.dammit import UnicodeDammit  # slow to import, and most mail is what it says it is
+
     # Other bytes are hardly ever valid UTF-8 by chance, but seven-bit ones (UTF-7, ISO-2022-JP) always are.
     likely = [label, "utf-8"] if data.isascii() else ["utf-8", label]
     if len(data) < SHORTEST_TO_GUESS:

@@ -25,7 +25,7 @@ _LOOKALIKES = {
 TO_LATIN = {ord(twin): latin for latin, twins in _LOOKALIKES.items() for twin in twins}
 _TWINS = "".join(_LOOKALIKES.values()).replace("ı", "")  # the dotless i is everyday Turkish
 _TWIN = re.compile(f"[{_TWINS}]")
-_OWN_LETTER = re.compile(f"[^\\W\\d{_TWINS}\x00-\u036f\u0590-\U0010ffff]")  # Greek, Cyrillic or Armenian, and no twin
+_OWN_LETTER = re.compile(f"[\u0370-\u058f](?<=[^\\W\\d{_TWINS}])")  # Greek, Cyrillic or Armenian, and no twin
 _MIXED = re.compile(f"[A-Za-z][{_TWINS}]|[{_TWINS}][A-Za-z]")
 _WORD = re.compile(r"[^\W\d_]+")
 _STYLED = re.compile("[\u24b6-\u24e9\U0001d400-\U0001d7ff\U0001f130-\U0001f149]{3}")
@@ -33,16 +33,16 @@ _MARK = re.compile("[\u0300-\u036f\u20d0-\u20ff]")
 _STRAY_MARKS = re.compile(f"(?<=[A-Za-z\xc0-\u024f]){_MARK.pattern}+")
 _BEYOND_LATIN = re.compile("[^\x00-\u024f\u2010-\u2027\u20ac]")
 
-# Four or more single letters in a row. It starts on the space, which the regex engine finds fastest.
-LETTER_SPACING = re.compile(r" [^\W\d_] {1,3}[^\W\d_] {1,3}[^\W\d_] {1,3}[^\W\d_]\b")
+# Four or more single letters in a row. It starts with two spaces, which the regex engine checks fastest.
+LETTER_SPACING = re.compile(r" . (?<=[^\W\d_] ) {0,2}[^\W\d_] {1,3}[^\W\d_] {1,3}[^\W\d_]\b")
 _SPACED_RUN = re.compile(r"(?<!\w)\w(?: \w(?!\w))+")
 _DOTTED_WORD = re.compile(r"(?<![\w.*-])[^\W\d_]([._*·-])(?:[^\W\d_]\1){3,}[^\W\d_](?!\w)")
-_DOTTED_HINT = re.compile(r"([._*·-])\w\1\w\1\w\1")
+_DOTTED_HINT = re.compile(r"([._*·-]).\1(?<=[^\W\d_].)\w\1\w\1")
 
 
 def unusual_characters(text: str) -> str:
     """All but plain ASCII. In most mail they are few, and far quicker to search than the whole text."""
-    return text.encode(errors="surrogatepass").translate(None, _PLAIN_ASCII).decode(errors="surrogatepass")
+    return text.encode("utf-8", "surrogatepass").translate(None, _PLAIN_ASCII).decode("utf-8", "surrogatepass")
 
 
 def strip_invisible(text: str, disguises: list[str] | None = None) -> str:
@@ -63,10 +63,11 @@ def turn_round(text: str) -> str:
     return _OVERRIDDEN.sub(lambda run: run[1][::-1], text) if "\u202e" in text else text
 
 
-def spelt_out_length(text: str) -> int:
-    """How long `undisguise` can make the text."""
-    counts = Counter(unusual_characters(text))
-    return len(text) + sum(count * (len(unicodedata.normalize("NFKC", one)) - 1) for one, count in counts.items())
+def ligature_letters(text: str) -> int:
+    """How much longer `undisguise` can make the text."""
+    if unicodedata.is_normalized("NFKC", unusual := unusual_characters(text)):
+        return 0
+    return sum(count * (len(unicodedata.normalize("NFKC", one)) - 1) for one, count in Counter(unusual).items())
 
 
 def undisguise(text: str, disguises: list[str]) -> str:

@@ -4,8 +4,6 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
-import ada_url
-
 from lurelens.mail.message import Link
 from lurelens.mail.text.disguise import strip_invisible
 from lurelens.mail.text.gateways import unwrap_once
@@ -20,7 +18,8 @@ _BARE_URL = re.compile(
     r"(?:[!#-;=?-~]++|[^\0-\x7f\s、，！？；「」『』（）【】])++"
 )
 # Browsers take backslashes for slashes, any number of them, and the host from after the last @.
-_AUTHORITY = re.compile(r"(?:(?:https?|ftp):[/\\]*+|/[/\\]++|\\/++)(?:[^/\\?#]*@)?([^/\\?#]*+)", re.I | re.A)
+_AUTHORITY = re.compile(r"(?:(?:https?|ftp):[/\\]*+|/[/\\]++|\\/++)(?:[^/\\?#@]*+@)*+([^/\\?#]*+)", re.I | re.A)
+_PLAIN_HOST = re.compile(r"(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++")  # a browser leaves such a one as it is
 _END_OF_WRITTEN_HOST = re.compile(r"[^/]*//(?:[^/?#@]*+@)*+[^/?#\[]*?(?=[|^)\]}(,;'*!]|:(?!\d)|。(?![A-Za-z]))")
 _SCHEME = re.compile(r"[a-z][a-z\d+.-]*+:(?!\d+(?:/|$))", re.I | re.A)
 _OPENS_SOMETHING = re.compile(
@@ -49,6 +48,10 @@ def host_of(url: str) -> str:
 
 @lru_cache(maxsize=8192)
 def _resolve(host_and_port: str) -> str:
+    if len(host_and_port) <= LONGEST_HOST and _PLAIN_HOST.fullmatch(host_and_port):
+        return host_and_port
+    import ada_url  # slow to import, and most mail has only plain hosts
+
     try:
         host = ada_url.parse_url(f"http://{host_and_port}/", attributes=("hostname",))["hostname"].rstrip(".")
     except ValueError:
@@ -90,6 +93,8 @@ def _complete(url: str, base: str) -> str:
     if not url or _SCHEME.match(url):
         return ""
     if base:
+        import ada_url
+
         try:
             return ada_url.join_url(base, url) if len(url) < 10_000 else base
         except ValueError:

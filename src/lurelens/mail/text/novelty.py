@@ -23,7 +23,8 @@ _FURNITURE = frozenset(
     nationbuilder mailchimp mailto nbsp zwnj amp rsquo span br href style font px
     family size helvetica arial sans serif po box""".split()
 )
-_PUNCTUATION = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte in range(256))
+# Turns ASCII letters to lower case, and ASCII punctuation to spaces.
+_PLAIN = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte in range(256)).lower()
 _WIDE_PUNCTUATION = re.compile("[\xa0-\xbf\u2000-\u2bff\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]+")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # each of these counts as a word
 _URL = re.compile(r"://[\w-]++\.[!-~]++")
@@ -50,18 +51,25 @@ class Known:
     @staticmethod
     def words_of(text: str) -> list[str]:
         if "://" in text:
-            text = _URL.sub(" ", text.replace("https://", " ://").replace("http://", " ://"))
-        unusual = set(unusual_characters(text))
-        if len(unusual) > 40:
-            text = text.translate({ord(character): _spaced(character) for character in unusual})
+            text = _URL.sub("://", text).replace("https://", " ").replace("http://", " ")
+        unusual = unusual_characters(text)
+        if unusual != unusual.lower():
+            text, unusual = text.lower(), unusual.lower()
+        characters = set(unusual)
+        if len(characters) > 40:
+            text = text.translate({ord(character): _spaced(character) for character in characters})
         else:  # far faster for a few
-            for character in unusual:
+            for character in characters:
                 text = text.replace(character, _spaced(character))
-        return text.lower().encode(errors="replace").translate(_PUNCTUATION).decode().split()
+        return text.encode(errors="replace").translate(_PLAIN).decode().split()
+
+    @cached_property
+    def _sequence(self) -> list[str]:
+        return self.words_of(self._text)
 
     @cached_property
     def _pairs(self) -> set[str]:
-        return set(_pairs_of(self.words_of(self._text)))
+        return set(_pairs_of(self._sequence))
 
     def _new_words(self, words: list[str]) -> Iterator[tuple[int, str]]:
         """Each with its place. A word is old if it has one of its neighbours in the known text too."""
@@ -77,9 +85,11 @@ class Known:
         words = self.words_of(text) if text.strip() else []
         latest: dict[str, int] = {}  # each different new word in the window, and its place
         for place, word in self._new_words(words) if len(words) >= NEW_WORDS else ():
-            latest = {other: at for other, at in latest.items() if place - at < WINDOW} | {word: place}
+            latest[word] = place
             if len(latest) >= NEW_WORDS:
-                return True
+                latest = {other: at for other, at in latest.items() if place - at < WINDOW}
+                if len(latest) >= NEW_WORDS:
+                    return True
         return False
 
     def new_lines(self, text: str) -> str:
@@ -92,7 +102,7 @@ class Known:
 
     @cached_property
     def _words(self) -> set[str]:
-        return set(self.words_of(self._text))
+        return set(self._sequence)
 
     @cached_property
     def _exits(self) -> set[str]:

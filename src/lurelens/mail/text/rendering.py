@@ -1,6 +1,6 @@
 """One pass over an HTML tree: what one kind of mail program shows of it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,9 +9,10 @@ from selectolax.lexbor import LexborNode
 from lurelens.mail import limits
 from lurelens.mail.limits import Budget
 from lurelens.mail.message import Content
-from lurelens.mail.text import css, styles
+from lurelens.mail.text import styles
 from lurelens.mail.text.clients import Client
-from lurelens.mail.text.elements import BLOCKS, LONGEST_KEPT_STYLE, Context, apply_style, context_of, presentation
+from lurelens.mail.text.declarations import LONGEST_KEPT_STYLE, Declarations
+from lurelens.mail.text.elements import BLOCKS, Context, Oddity, apply_style, context_of, presentation
 from lurelens.mail.text.links import make_contact, make_link
 
 BREAK = "\n\n"
@@ -19,7 +20,6 @@ BREAK = "\n\n"
 OnClose = Callable[[list[str], int], None]  # given the pieces of text, and the first that is the element's
 
 _NEVER_SHOWN = frozenset("script style head iframe noembed noframes select textarea template title -comment".split())
-_TABLE_FRAME = frozenset(("table", "tbody", "tr"))  # the parser moves any words out of these
 _SPECIAL = frozenset(("a", "area", "br", "img", "input", "form", "button", "pre", "v:roundrect", "v:rect", "v:shape"))
 _EMPTY = ("br", "img")
 _COLOURED = frozenset(("a", "font", "body", "bdo"))
@@ -50,7 +50,7 @@ class Rendering:
 
 class Renderer:
     def __init__(
-        self, client: Client, ruled: dict[int, css.Declarations], changing: dict[int, bool], base: str, budget: Budget
+        self, client: Client, ruled: dict[int, Declarations], changing: dict[int, bool], base: str, budget: Budget
     ) -> None:
         self._client = client
         self._ruled = ruled
@@ -66,38 +66,46 @@ class Renderer:
         result, ruled, changing = self.result, self._ruled, self._changing
         pieces = result.pieces
         # Not recursive: hostile HTML nests deeper than Python's stack.
-        parents: list[tuple[Iterator[LexborNode], Context, bool, bool, int, OnClose | None]] = []
-        siblings: Iterator[LexborNode] = document.iter()
+        parents: list[tuple[LexborNode, Context, bool, bool, int, OnClose | None]] = []
+        node = document.first_child
         context = context_of(styles.Look(), self._client.hides_by)
         keeps_lines = False  # inside <pre>
         cut = False  # something that shows nothing has just ended
         elements = 0
         while True:
-            for node in siblings:
-                tag = node.tag or "-comment"
-                if tag == "-text":
-                    text = node.text_content or ""
-                    if text.isspace() and not keeps_lines:
-                        if context.hidden:
-                            result.hidden.append(" ")
-                        if pieces[-1] is not BREAK and not context.removed:
-                            pieces.append(" ")
-                    elif context.hidden:
-                        self._hide(text)
-                    else:
-                        if cut:
-                            result.content.cut_words += text[:1].isalpha() and pieces[-1][-1:].isalpha()
-                            cut = False
-                        pieces.append(text if keeps_lines else text.replace("\n", " "))
-                        self._shown += 1
-                    continue
-                if tag in _NEVER_SHOWN:
-                    self._set_aside(tag, node)
+            if node is None:
+                if not parents:
+                    break
+                node, context, keeps_lines, is_block, first_piece, pending = parents.pop()
+                if pending:
+                    pending(pieces, first_piece)
+                if is_block:
+                    if pieces[-1] is not BREAK:
+                        pieces.append(BREAK)
+                elif first_piece == len(pieces):
                     cut = True
-                    continue
+            elif (text := node.text_content) is not None:
+                if text.isspace() and not keeps_lines:
+                    if context.hidden:
+                        result.hidden.append(" ")
+                    if pieces[-1] is not BREAK and not context.removed:
+                        pieces.append(" ")
+                elif context.hidden:
+                    self._hide(text)
+                else:
+                    if cut:
+                        result.content.cut_words += text[:1].isalpha() and pieces[-1][-1:].isalpha()
+                        cut = False
+                    pieces.append(text if keeps_lines else text.replace("\n", " "))
+                    self._shown += 1
+            elif (tag := node.tag or "-comment") in _NEVER_SHOWN:
+                self._set_aside(tag, node)
+                cut = True
+            else:
                 elements += 1
-                if not elements % 256:
-                    self._spend(256)
+                if elements == 256:
+                    self._spend(elements)
+                    elements = 0
                 attributes = node.attributes
                 style = attributes.get("style") or ""
                 implied = ruled.get(node.mem_id, ()) if ruled else ()
@@ -105,25 +113,21 @@ class Renderer:
                     tag in _COLOURED or "bgcolor" in attributes or "background" in attributes or "hidden" in attributes
                 ):
                     implied = presentation(tag, attributes) + implied
-                pending: OnClose | None = None
+                pending = None
                 if not (style or implied):
                     own, is_block = context, tag in BLOCKS and not context.removed
                 else:
                     if len(style) + len(tag) < LONGEST_KEPT_STYLE:
-                        styled = apply_style(context, tag, style, implied)
+                        own, is_block, oddity = apply_style(context, tag, style, implied)
                     else:
-                        styled = apply_style.__wrapped__(context, tag, style, implied)
+                        own, is_block, oddity = apply_style.__wrapped__(context, tag, style, implied)
                         self._spend(0)
-                    own, is_block = styled.context, styled.is_block
-                    if styled.is_unusual:
-                        if not context.hidden:
-                            self._is_preview = styled.is_plainly_hidden and not self._shown
-                        result.content.images += styled.has_picture
-                        result.splices += styled.is_doubtful and not is_block and _is_mid_line(pieces)
-                        pending = _reverse if styled.is_backwards else None
+                    if oddity:
+                        pending = self._note(oddity, context, is_block)
                 if not is_block and (style or "class" in attributes) and pieces[-1][-1:].isalnum():
                     result.intrusions += 1
                     if not self._client.shows_intrusions:
+                        node = node.next
                         continue
                 if changing and node.mem_id in changing:
                     self._is_preview = False
@@ -135,24 +139,21 @@ class Renderer:
                     pending = self._open(tag, attributes, own) or pending
                     if tag in _EMPTY and not (pending or is_block):
                         cut = cut or tag != "br" or own.removed
+                        node = node.next
                         continue
-                parents.append((siblings, context, keeps_lines, is_block, len(pieces), pending))
-                siblings, context = node.iter(tag not in _TABLE_FRAME), own
-                keeps_lines = keeps_lines or tag == "pre"
-                break
-            else:
-                if not parents:
-                    break
-                siblings, context, keeps_lines, is_block, first_piece, pending = parents.pop()
-                if pending:
-                    pending(pieces, first_piece)
-                if is_block:
-                    if pieces[-1] is not BREAK:
-                        pieces.append(BREAK)
-                elif first_piece == len(pieces):
-                    cut = True
-        self._spend(elements % 256)
+                parents.append((node, context, keeps_lines, is_block, len(pieces), pending))
+                node, context, keeps_lines = node.first_child, own, keeps_lines or tag == "pre"
+                continue
+            node = node.next
+        self._spend(elements)
         return result
+
+    def _note(self, oddity: Oddity, parent: Context, is_block: bool) -> OnClose | None:
+        if not parent.hidden:
+            self._is_preview = oddity.is_plainly_hidden and not self._shown
+        self.result.content.images += oddity.has_picture
+        self.result.splices += oddity.is_doubtful and not is_block and _is_mid_line(self.result.pieces)
+        return _reverse if oddity.is_backwards else None
 
     def _spend(self, elements: int) -> None:
         self._budget.spend("HTML elements", elements, limits.HTML_ELEMENTS)

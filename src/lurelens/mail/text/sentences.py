@@ -27,12 +27,12 @@ def to_blocks(text: str, *, wrapped: bool) -> str:
     previous = ""
     quoted = False
     for line in lines:
-        if not line:
+        tidy = line.strip()
+        if not tidy:
             previous = ""
             continue
-        tidy = " ".join(line.split())
-        if len(tidy) < len(line) and tidy.count(" ") * 3 > len(tidy) and LETTER_SPACING.search(tidy):
-            tidy = re.sub(r"\s{2,}", "  ", line.strip())  # the wider gaps are all that parts the words
+        if "  " in tidy or not tidy.isprintable():  # the only printable space is the plain one
+            tidy = _single_spaced(tidy)
         is_quote = wrapped and tidy[:1] == ">"
         if is_quote:
             tidy = tidy.lstrip("> ")
@@ -40,6 +40,13 @@ def to_blocks(text: str, *, wrapped: bool) -> str:
             pieces += (_joint(previous, tidy, wrapped) if previous and is_quote == quoted else "\n", tidy)
         previous, quoted = tidy, is_quote
     return "".join(pieces[1:])
+
+
+def _single_spaced(line: str) -> str:
+    tidy = " ".join(line.split())
+    if len(tidy) < len(line) and tidy.count(" ") * 3 > len(tidy) and LETTER_SPACING.search(tidy):
+        return re.sub(r"\s{2,}", "  ", line)  # the wider gaps are all that parts the words
+    return tidy
 
 
 def _joint(previous: str, line: str, wrapped: bool) -> str:

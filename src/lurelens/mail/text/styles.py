@@ -4,34 +4,20 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from tinycss2.color4 import parse_color
-
-from lurelens.mail.text.css import Declarations
-
-Colour = tuple[float, ...]
+from lurelens.mail.text.colours import Colour, blends, parse_colour
+from lurelens.mail.text.declarations import KEEPS_PARENT, LONGEST_VALUE, Declarations
 
 SMALLEST_READABLE_PX = 3.0
-LEAST_CONTRAST = 16  # the largest difference in one of red, green and blue
-LONGEST_VALUE = 200
 
 _LENGTH = re.compile(r"(?:calc\(\s*)?([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)([a-z%]*)(?:\s*\))?")
-_FONT_SIZE = re.compile(r"(?:^|\s)(0|[\d.]{1,12}(?:px|pt|r?em|%))(?:[\s/]|$)")
-_SIZE = re.compile(r"[+.\d]|[x-]*(?:small|large)|medium|inherit|initial|unset|revert|\w+\(")
-_BARE_HEX = re.compile(r"[0-9a-f]{6}|[0-9a-f]{3}")
-_WORD_OR_FUNCTION = re.compile(r"[#\w-]+(?:\([^()]*\))?")
 _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,([^()]*))?\)")
-_DISPLAY = re.compile(
-    r"none|contents|initial|inherit|unset|revert|[\w -]*(?:block|inline|flex|grid|table|list-item|flow|box|ruby).*"
-)
 _FLATTENED = re.compile(r"scale[xy]?\(\s*0?\.?0+\s*[,)]|translate[xy]?\(\s*-\d{4,}")
 _CLIPPED = re.compile(r"rect\((?:[\s,]*[01](?:px)?){4}\s*\)|inset\(\s*(?:[5-9]\d|100)%\s*\)|circle\(\s*0(?:px|%)?\s*\)")
 _PIXELS = {"px": 1.0, "": 1.0, "pt": 4 / 3, "rem": 16.0, "pc": 16.0, "in": 96.0, "cm": 37.8, "mm": 3.78}
-_KEEPS_PARENT = ("", "inherit", "unset", "currentcolor")
 _NO_BACKGROUND = ("", "inherit", "unset", "none", "initial")
 _CAN_REMOVE = frozenset(
     "opacity text-indent overflow position transform clip-path content-visibility margin-left scale zoom filter".split()
 )
-_SAME_AS = {"overflow-x": "overflow", "overflow-y": "overflow", "-webkit-text-fill-color": "fill"}
 
 
 class Look(NamedTuple):
@@ -47,34 +33,6 @@ class Look(NamedTuple):
     hidden: bool = False  # the upshot
 
 
-def cascade(declarations: Declarations) -> dict[str, str]:
-    """The value that wins for each property. As in a browser, an invalid one is skipped."""
-    style: dict[str, str] = {}
-    important: dict[str, str] = {}
-    for name, value in declarations:
-        target = style
-        if name[0] == "!":
-            target, name = important, name[1:]
-        if len(value) > LONGEST_VALUE and name != "background":
-            continue
-        if name == "font":
-            size = _FONT_SIZE.search(value)
-            name, value = "font-size", size[1] if size else "medium"
-        elif name == "background":
-            if "url(" in value or "gradient(" in value:
-                name = "background-image"
-            else:
-                colours = [word for word in _WORD_OR_FUNCTION.findall(value[:LONGEST_VALUE]) if _is_colour(word)]
-                name, value = "background-color", colours[0] if colours else "none"
-        elif name == "display":
-            if not (_DISPLAY.fullmatch(value) or "var(" in value):
-                continue
-        elif (name == "color" and not _is_colour(value)) or (name == "font-size" and not _SIZE.match(value)):
-            continue
-        target[_SAME_AS.get(name, name)] = value
-    return style | important if important else style
-
-
 def apply(parent: Look, style: dict[str, str], is_box: bool) -> Look:
     """The look of an element. `is_box`: it has a size of its own, which a span or a table cell has not."""
     removed, invisible, size, colour, background, clear, variables, _ = parent
@@ -88,30 +46,23 @@ def apply(parent: Look, style: dict[str, str], is_box: bool) -> Look:
     removed = (
         removed or style.get("display") == "none" or (not _CAN_REMOVE.isdisjoint(style) and _is_gone(style, is_box))
     )
-    if (value := style.get("visibility", "")) not in _KEEPS_PARENT:
+    if (value := style.get("visibility", "")) not in KEEPS_PARENT:
         invisible = value in ("hidden", "collapse")
-    if (value := style.get("font-size", "")) not in _KEEPS_PARENT:
+    if (value := style.get("font-size", "")) not in KEEPS_PARENT:
         pixels = _pixels(value, size)
         # Ordinary sizes count as one, so that far fewer looks need working out.
         size = pixels if pixels is not None and (0 <= pixels < 10 or 32 < pixels < 1e6) else 16.0
-    if (value := style.get("fill") or style.get("color", "")) not in _KEEPS_PARENT:
-        colour, alpha = _parse_colour(value) or (None, 1.0)
+    if (value := style.get("fill") or style.get("color", "")) not in KEEPS_PARENT:
+        colour, alpha = parse_colour(value) or (None, 1.0)
         clear = alpha < 0.05
     if (value := style.get("background-color", "")) not in _NO_BACKGROUND:
-        fill, alpha = (colour, 1.0) if value == "currentcolor" else _parse_colour(value) or (None, 1.0)
+        fill, alpha = (colour, 1.0) if value == "currentcolor" else parse_colour(value) or (None, 1.0)
         if alpha > 0:
             background = fill if alpha == 1 else None
     if style.get("background-image", "") not in _NO_BACKGROUND:
         background, clear = None, False  # gradient text is transparent ink over an image
-    hidden = removed or invisible or clear or size < SMALLEST_READABLE_PX or _blends(colour, background)
+    hidden = removed or invisible or clear or size < SMALLEST_READABLE_PX or blends(colour, background)
     return Look(removed, invisible, size, colour, background, clear, variables, hidden)
-
-
-@lru_cache(maxsize=1024)
-def _blends(colour: Colour | None, background: Colour | None) -> bool:
-    if not (colour and background):
-        return False
-    return all(abs(one - other) < LEAST_CONTRAST for one, other in zip(colour, background, strict=True))
 
 
 def _is_gone(style: dict[str, str], is_box: bool) -> bool:
@@ -141,28 +92,10 @@ def _is_gone(style: dict[str, str], is_box: bool) -> bool:
     )
 
 
+@lru_cache(maxsize=2048)
 def _pixels(value: str, parent: float) -> float | None:
     match = _LENGTH.fullmatch(value)
     if not match:
         return None
     number, unit = float(match[1]), match[2]
     return number * (parent if unit == "em" else parent / 100 if unit == "%" else _PIXELS.get(unit, 16.0))
-
-
-def _is_colour(value: str) -> bool:
-    return value in _KEEPS_PARENT or value == "initial" or "(" in value or _parse_colour(value) is not None
-
-
-@lru_cache(maxsize=2048)
-def _parse_colour(value: str) -> tuple[Colour | None, float] | None:
-    """The colour, if it is in a space that screens use, and its opacity. None if it is no colour."""
-    try:
-        colour = parse_color(f"#{value}" if _BARE_HEX.fullmatch(value) else value)
-    except (ValueError, ArithmeticError):  # it does not expect an empty function, or an infinite number
-        return None
-    if colour is None or isinstance(colour, str):
-        return None
-    if colour.space not in ("srgb", "hsl", "hwb"):
-        return None, colour.alpha
-    channels = colour.to("srgb").coordinates
-    return tuple(255 * min(1, max(0, channel or 0)) for channel in channels), colour.alpha

@@ -11,6 +11,7 @@ from lurelens.mail import limits
 from lurelens.mail.limits import Budget
 from lurelens.mail.text import css, styles
 from lurelens.mail.text.clients import DESKTOP, Client, holds
+from lurelens.mail.text.declarations import LONGEST_KEPT_STYLE, Declarations, cascade, read_style
 
 _STEP = re.compile(r"(?<![\s>+~])(?:\s++(?![\s>+~])|\s*+(?=~))(?![^\[\]]{0,100}\])")
 _NESTED_SELECTOR = re.compile(r":has\(|:(?:not|is|where)\([^)]{0,500}[\s~(]|\sof\s", re.I)
@@ -32,7 +33,8 @@ _LONGEST_KEPT_SHEET = 30_000
 class Rule(NamedTuple):
     specificity: tuple[int, int, int]
     selector: str
-    block: css.Block
+    conditions: css.Conditions
+    style: str
     needs: frozenset[str]  # classes and ids
 
 
@@ -62,24 +64,23 @@ class Stylesheets:
         self._rules.sort(key=lambda rule: rule.specificity)
 
     def _names_in_use(self) -> set[str]:
-        names = [f"{node.attrs.get('class')} {node.id}" for node in self._tree.css("[class],[id]")]
+        names = {node.attrs.sget(kind) for kind in ("class", "id") for node in self._tree.css(f"[{kind}]")}
         return set(" ".join(names).lower().split())
 
-    def styles_for(self, client: Client) -> dict[int, css.Declarations]:
+    def styles_for(self, client: Client) -> dict[int, Declarations]:
         """By each element's identity, weakest first."""
-        ruled: dict[int, css.Declarations] = {}
-        if self._rules and client.reads_stylesheets:
-            for _, selector, block, _ in self._rules:
-                if all(holds(one, client) for one in block.conditions) and (own := _distinct(block.style)):
-                    for element in self._match(selector):
-                        earlier = ruled.get(element)
-                        ruled[element] = _latest(earlier + own) if earlier else own
-                    self._budget.check_time()
+        ruled: dict[int, Declarations] = {}
+        for _, selector, conditions, style, _ in self._rules if client.reads_stylesheets else ():
+            if (not conditions or all(holds(one, client) for one in conditions)) and (own := _declarations(style)):
+                for element in self._match(selector):
+                    earlier = ruled.get(element)
+                    ruled[element] = _latest(earlier + own) if earlier else own
+                self._budget.check_time()
         return ruled
 
     def differing(self, clients: Iterable[Client]) -> list[Client]:
         """Those whose rules are neither the desktop's nor an earlier one's."""
-        conditions = {condition for rule in self._rules for condition in rule.block.conditions}
+        conditions = {condition for rule in self._rules for condition in rule.conditions}
         kinds: dict[tuple[bool, ...], Client] = {}
         for client in (DESKTOP, *clients):
             kinds.setdefault(tuple(holds(condition, client) for condition in conditions), client)
@@ -88,8 +89,8 @@ class Stylesheets:
     def changing(self) -> dict[int, bool]:
         """The elements that some screen or medium may bring into sight, or (True) hides."""
         elements: dict[int, bool] = {}
-        for _, selector, block, _ in self._rules:
-            if block.conditions and (hides := _hides(block.style) if len(block.style) < 2000 else True) is not None:
+        for _, selector, conditions, style, _ in self._rules:
+            if conditions and (hides := _hides(style) if len(style) < LONGEST_KEPT_STYLE else True) is not None:
                 for element in self._match(selector):
                     elements[element] = hides or elements.get(element, False)
                 self._budget.check_time()
@@ -129,14 +130,15 @@ class Stylesheets:
 def _parse(sheet: str, media: str) -> tuple[list[Rule], list[str]]:
     """The rules, and the texts that they add. Senders use the same few templates."""
     rules, added_text = [], []
-    for block in css.parse_stylesheet(sheet, media):
-        if "ontent" in block.style.lower() and _ADDS_TEXT.search(block.style):
-            added_text.append(css.strings_in(block.style))
+    may_add_text = "content" in sheet.lower()
+    for conditions, selectors, style in css.parse_stylesheet(sheet, media):
+        if may_add_text and _ADDS_TEXT.search(style):
+            added_text.append(css.strings_in(style))
             limits.enforce(len(added_text), 2000, "texts that a stylesheet adds")
-        if _MATTERS.search(block.style):
-            for selector in block.selectors.split(","):
+        if _MATTERS.search(style):
+            for selector in selectors.split(","):
                 if len(selector) < _LONGEST_SELECTOR and (needs := _needs(selector)):
-                    rules.append(Rule(needs[0], selector.strip(), block, needs[1]))
+                    rules.append(Rule(needs[0], selector.strip(), conditions, style, needs[1]))
     return rules, added_text
 
 
@@ -151,20 +153,22 @@ def _needs(selector: str) -> tuple[tuple[int, int, int], frozenset[str]] | None:
     return (selector.count("#"), sum(map(selector.count, ".[:")), len(selector.split())), frozenset(names)
 
 
-def _distinct(style: str) -> css.Declarations:
-    return _latest(css.parse_declarations(style))
+def _declarations(style: str) -> Declarations:
+    return _latest(_read_style(style) if len(style) < LONGEST_KEPT_STYLE else read_style(style))
 
 
-def _latest(declarations: css.Declarations) -> css.Declarations:
+_read_style = lru_cache(maxsize=2048)(read_style)
+
+
+def _latest(declarations: Declarations) -> Declarations:
     """Piled-up rules are cut down to what can still matter, since each element works through them."""
-    if len(declarations) <= 30 and all(len(value) <= styles.LONGEST_VALUE for _, value in declarations):
+    if len(declarations) <= 30:
         return declarations
-    latest = {name: value for name, value in declarations if len(value) <= styles.LONGEST_VALUE}
-    return tuple(sorted(latest.items(), key=lambda entry: not entry[0].startswith("--"))[-60:])
+    return tuple(sorted(dict(declarations).items(), key=lambda entry: not entry[0].startswith("--"))[-60:])
 
 
 @lru_cache(maxsize=1024)
 def _hides(style: str) -> bool | None:
     """None if it neither hides nor sets `display`."""
-    winners = styles.cascade(css.parse_declarations(style))
+    winners = cascade(read_style(style))
     return styles.apply(styles.Look(background=None), winners, True).hidden or (False if "display" in winners else None)
