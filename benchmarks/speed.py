@@ -1,244 +1,197 @@
-"""Speed of scanning today's mail, side by side with rspamd.
+"""Prints the tables of docs/speed.md, in about six minutes. Run it on a quiet machine.
 
-    python benchmarks/speed.py CORPUS [rspamd start cores formats hostile]
+    python benchmarks/speed.py CORPUS
+    python benchmarks/speed.py CORPUS --only rspamd
 
-Run it on a quiet machine. `rspamd` needs rspamd and redis-server; it runs them in a network namespace.
+The comparison needs rspamd and redis-server, which it runs in a network namespace.
 """
 
 import argparse
+import compileall
 import gzip
 import json
-import multiprocessing
-import os
 import random
-import re
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
 
 import psutil
 import pyarrow.parquet
 
-from lurelens import Scanner
-from lurelens.mail.sources.paths import read_paths
-from lurelens.model.reader.model import Reader
-
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from mailing import EXAMPLES, PHISH, html_mail, mail, mbox, multipart, part
+import speed_inputs as inputs
+from dask_cluster import running_cluster
+from mailing import EXAMPLES
+from rspamd import running_rspamd
+from speed_timing import apart, by_stage, cpu_seconds, lurelens, one_by_one, print_table, python
 
-LURELENS = Path(sys.executable).with_name("lurelens")
-MAILBOX_MAILS = 4000
+import lurelens as package
+from lurelens.mail.sources.paths import read_paths
+from lurelens.signals.profile_file import to_toml
 
-
-def run(*arguments, stdin=os.devnull):
-    """Wall seconds, CPU seconds and the largest process's megabytes, of one whole command."""
-    started = time.perf_counter()
-    measure = "import os,sys; p=os.spawnv(1,sys.argv[1],sys.argv[1:]); u=os.wait4(p,0)[2]; "
-    measure += "print(u.ru_utime+u.ru_stime,u.ru_maxrss/1e3,file=sys.stderr)"
-    with open(stdin, "rb") as source:
-        # Through a small launcher, since a child's peak memory starts at its parent's.
-        command = [sys.executable, "-S", "-c", measure, LURELENS, *map(str, arguments)]
-        done = subprocess.run(command, stdin=source, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    return time.perf_counter() - started, *map(float, done.stderr.split()[-2:])
-
-
-def best(times, *arguments, **options):
-    return min(run(*arguments, **options) for _ in range(times))
+ROUNDS, STARTS = 3, 5
+BAYES_MAILS, MAILBOX_MAILS, FEW_MAILS = 2000, 8000, 20
+MANY_SMALL_MAILS = (30_000, 300_000)
+HONEST, READ_TWICE = EXAMPLES / "honest-receipt.eml", EXAMPLES / "phishing-account.eml"
+ONE_JOB = ("--format", "jsonl", "--jobs", 1)
 
 
-def show(name, measured):
-    print("| {} | {:.2f} s | {:.2f} s CPU | {:.0f} MB |".format(name, *measured), flush=True)
+class Bench:
+    """Each public method prints a section."""
 
+    def __init__(self, corpus, work):
+        self.corpus, self.work = corpus, work
+        self.mix = inputs.read_mix(corpus)
+        self.raws = [item.raw for item in self.mix]
+        self.files = self._write_files("files", self.mix)
+        self.profile = work / "large.toml"
+        self.profile.write_text(to_toml(inputs.large_profile()))
+        print(f"{len(self.raws)} mails of {statistics.mean(map(len, self.raws)) / 1000:.0f} kB on average")
 
-def write_mbox(path, raws, count):
-    escaped = [
-        mbox([re.sub(rb"\n(?=>*From )", b"\n>", raw.partition(b"\n")[2] if raw[:5] == b"From " else raw)])
-        for raw in raws
-    ]
-    with path.open("wb") as stream:
-        stream.writelines(escaped[number % len(escaped)] for number in range(count))
-    return path
+    def _write_files(self, name, items):
+        for number, item in enumerate(items):
+            folder = self.work / name / item.columns["label"]
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / f"{number:05}.eml").write_bytes(item.raw)
+        return self.work / name
 
+    def _a_mail(self, seconds):
+        return f"{1000 * seconds / len(self.raws):.2f}"
 
-def read_mix(corpus):
-    """The modern tables' honest mail, and one phishing mail for every nine of those."""
-    items = list(read_paths([corpus / "modern-train.parquet", corpus / "modern-test.parquet"]))
-    honest = [item.raw for item in items if item.columns["label"] == "benign"]
-    phishing = [item.raw for item in items if item.columns["label"] != "benign"]
-    chance = random.Random(0)
-    raws = honest + chance.sample(phishing, len(honest) // 9)
-    chance.shuffle(raws)
-    return raws
+    def rspamd(self):
+        training = random.Random(0).sample(list(read_paths([self.corpus / "train.parquet"])), BAYES_MAILS)
+        rounds = []
+        with running_rspamd(bayes=True) as server:
+            for item in training:
+                server.learn(item.raw, spam=item.columns["label"] == "phishing")
+            servers = psutil.Process().children(recursive=True)  # its workers, and Redis for Bayes
+            for _ in range(ROUNDS):  # in turns, so that other work on the machine slows both alike
+                before = cpu_seconds(servers)
+                symbols = [name for raw in self.raws for name in server.check(raw).get("symbols", ())]
+                theirs = cpu_seconds(servers) - before
+                assert any("BAYES" in name for name in symbols)
+                rounds.append((theirs, lurelens("scan", self.files, *ONE_JOB).cpu, apart(one_by_one, self.raws)[0]))
+        names = (
+            "rspamd, already running, with the Redis that its Bayes needs",
+            "`lurelens scan --jobs 1 --format jsonl`, the whole process",
+            "`Scanner.scan`, already running, a mail at a time",
+        )
+        theirs, rows = statistics.median(one[0] for one in rounds), []
+        for name, seconds in zip(names, zip(*rounds, strict=True), strict=True):
+            least, median, most = min(seconds), statistics.median(seconds), max(seconds)
+            spread = f"{self._a_mail(least)} to {self._a_mail(most)}"
+            rows.append((name, self._a_mail(median), spread, f"{theirs / median:.1f}"))
+        print_table(("", "CPU ms a mail", "Range", "Times rspamd's speed"), rows)
 
+    def stages(self):
+        seconds, calls = min((apart(by_stage, self.files) for _ in range(ROUNDS)), key=lambda run: run[0].total())
+        seconds["Starting, and loading both models"] = lurelens("scan", READ_TWICE, *ONE_JOB, times=STARTS).cpu
+        readings = f", with {100 * calls['The second reader'] / len(self.raws):.0f} readings to 100 mails"
+        rows = [(name + readings * (name == "The second reader"), self._a_mail(cpu)) for name, cpu in seconds.items()]
+        print_table(("Stage", "CPU ms a mail"), rows)
 
-def cpu_seconds(processes):
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+    def start(self):
+        ways = {
+            "`scan`": lambda path: lurelens("scan", path, times=STARTS),
+            "`filter`": lambda path: lurelens("filter", stdin=path, times=STARTS),
+            "A Python program": lambda path: python("list(Scanner().scan_paths(arguments))", path, times=STARTS),
+        }
+        rows = ((name, way(HONEST), way(READ_TWICE)) for name, way in ways.items())
+        print_table(("From a cold start", "An honest mail", "One for the second reader"), rows)
+        percentiles = statistics.quantiles(apart(one_by_one, self.raws)[1], n=100)
+        row = ("`Scanner.scan`", *(f"{1000 * percentiles[rank - 1]:.1f} ms" for rank in (50, 99)))
+        print_table(("Once warm", "Median", "99th percentile"), [row])
 
+    def formats(self):
+        box = inputs.write_mbox(self.work / "mix.mbox", self.raws)
+        packed, lines, table = (self.work / f"mix.{suffix}" for suffix in ("mbox.gz", "jsonl", "parquet"))
+        packed.write_bytes(gzip.compress(box.read_bytes()))
+        lines.write_text("".join(json.dumps({"raw": raw.decode(errors="replace")}) + "\n" for raw in self.raws))
+        pyarrow.parquet.write_table(pyarrow.table({"raw": self.raws}), table)
+        sources = {"Files": self.files, "mbox": box, "gzip": packed, "JSON Lines": lines, "Parquet": table}
+        reading = [lurelens("scan", source, *ONE_JOB) for source in sources.values()]
+        print_table(("To `jsonl`, from", *sources), [("CPU ms a mail", *(self._a_mail(cost.cpu) for cost in reading))])
+        outputs = ("text", "csv", "ecs", "html")
+        writing = [lurelens("scan", self.files, "--format", name, "--jobs", 1) for name in outputs]
+        row = ("CPU ms a mail", *(self._a_mail(cost.cpu) for cost in writing))
+        print_table(("From files, to", *(f"`{name}`" for name in outputs)), [row])
 
-class Warm(NamedTuple):
-    times: list[float]  # each mail's milliseconds
-    reading: list[float]  # those in the second reader
-    cpu: float  # seconds for all
-    sandbox_cpu: float  # those in the processes that read files and pictures
+    def features(self):
+        def new_path():
+            return Path(tempfile.mkdtemp(dir=self.work)) / "out"
 
+        scanning = "for _ in Scanner({}).scan_paths(arguments[0]): pass"
+        grouping = "from lurelens.triage import campaigns; campaigns(Scanner().scan_paths(arguments))"
+        features = {
+            "`scan`": lambda mail: lurelens("scan", mail, *ONE_JOB),
+            "`Scanner.scan_paths`": lambda mail: python("\n" + scanning.format(""), mail),
+            "`scan --reported`": lambda mail: lurelens("scan", mail, "--reported", *ONE_JOB),
+            "`scan` with the large profile": lambda mail: lurelens("scan", mail, "--profile", self.profile, *ONE_JOB),
+            "`Scanner` with it": lambda mail: python(
+                "\n" + scanning.format("profile=arguments[1]"), mail, self.profile
+            ),
+            "`campaigns`": lambda mail: lurelens("campaigns", mail, *ONE_JOB),
+            "`triage.campaigns`": lambda mail: python(grouping, mail),
+            "`profile`": lambda mail: lurelens("profile", mail, "--out", new_path()),
+            "`evaluate`": lambda mail: lurelens("evaluate", mail),
+            "`adapt`": lambda mail: lurelens("adapt", mail, "--out", new_path()),
+        }
+        few = self._write_files("few", self.mix[:FEW_MAILS])
+        rows = ((name, run(few), run(self.files)) for name, run in features.items())
+        print_table(("On one core", f"{FEW_MAILS} mails", f"{len(self.raws)} mails"), rows)
 
-def scan_warm(raws):
-    scanner, times, reading = Scanner(), [], []
-    list(scanner.scan_paths(EXAMPLES))
-    read = Reader.read
+    def scale(self):
+        box = inputs.write_mbox(self.work / "large.mbox", inputs.repeated(self.raws, MAILBOX_MAILS))
+        outputs = [self.work / name for name in ("one", "all", "cluster")]
+        scan = ("scan", box, "--format", "jsonl", "--output")
+        alone = lurelens(*scan, outputs[0], "--jobs", 1)
+        rows = [("One job", alone), ("All cores", lurelens(*scan, outputs[1]))]
+        with running_cluster("tcp", self.work) as (address, _):
+            rows.append(
+                ("A cluster of two workers; the client's memory", lurelens(*scan, outputs[2], "--cluster", address))
+            )
+        assert len({path.read_bytes() for path in outputs}) == 1
+        print_table((f"An mbox of {MAILBOX_MAILS:,} mails (the same, repeated)", "Time and memory"), rows)
+        hours, read, written = (
+            1e8 / MAILBOX_MAILS * amount
+            for amount in (alone.cpu / 3600, box.stat().st_size / 1e12, outputs[0].stat().st_size / 1e12)
+        )
+        row = ("100 million", f"{hours:.0f}", f"{read:.1f} TB", f"{written:.1f} TB")
+        print_table(("Mails", "Core-hours", "Read", "Written as JSON Lines"), [row])
 
-    def timed_read(*arguments):
-        started = time.perf_counter()
-        result = read(*arguments)
-        reading[-1] += 1000 * (time.perf_counter() - started)
-        return result
+    def memory(self):
+        def scanned(count):
+            box = inputs.write_mbox(self.work / "small.mbox", inputs.small_mails(count))
+            return lurelens("scan", box, "--format", "jsonl")
 
-    Reader.read = timed_read
-    this = psutil.Process()
-    before = cpu_seconds([this, *this.children()])
-    for raw in raws:
-        reading.append(0)
-        started = time.perf_counter()
-        scanner.scan(raw).to_json()
-        times.append(1000 * (time.perf_counter() - started))
-    return Warm(times, reading, cpu_seconds([this, *this.children()]) - before, cpu_seconds(this.children()))
+        rows = ((f"{count:,}", scanned(count)) for count in MANY_SMALL_MAILS)
+        print_table(("Small mails, each from a new site, on all cores", "Time and memory"), rows)
 
-
-def apart(function, *arguments):
-    """In a new process, whose caches have seen none of the mail."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def rspamd(corpus, raws, work):
-    from rspamd import running_rspamd
-
-    training = random.Random(0).sample(list(read_paths([corpus / "train.parquet"])), 2000)
-    rounds = []
-    with running_rspamd(bayes=True) as server:
-        for item in training:
-            server.learn(item.raw, spam=item.columns["label"] == "phishing")
-        servers = psutil.Process().children(recursive=True)  # its workers, and Redis for Bayes
-        for _ in range(3):  # in turns, so that other work on the machine slows both alike
-            before = cpu_seconds(servers)
-            with_bayes = sum(any("BAYES" in name for name in server.check(raw).get("symbols", ())) for raw in raws)
-            theirs = cpu_seconds(servers) - before
-            whole = run("scan", work / "files", "-f", "jsonl", "--jobs", 1)[1]
-            rounds.append((theirs, apart(scan_warm, raws).cpu, whole))
-    names = ("rspamd, running", "Lurelens, running", "Lurelens, the whole process")
-    for name, seconds in zip(names, zip(*rounds, strict=True), strict=True):
-        print(f"{name}, ms of CPU a mail:", *(f"{1000 * one / len(raws):.2f}" for one in seconds))
-    print(f"rspamd's Bayes spoke on {with_bayes} of {len(raws)} mails")
-
-
-def start(corpus, raws, work):
-    show("an honest mail, cold", best(7, "scan", EXAMPLES / "honest-receipt.eml"))
-    show("a mail for the second reader, cold", best(7, "scan", EXAMPLES / "phishing-account.eml"))
-    show("filter, an honest mail", best(5, "filter", stdin=EXAMPLES / "honest-receipt.eml"))
-    show("filter, a mail for the second reader", best(5, "filter", stdin=EXAMPLES / "phishing-account.eml"))
-    times, reading, cpu, sandbox_cpu = apart(scan_warm, raws)
-    print(
-        f"Scanner.scan: median {statistics.median(times):.2f} ms, p99 {statistics.quantiles(times, n=100)[98]:.1f} ms"
-    )
-    read = list(filter(None, reading))
-    print(f"the second reader: {len(read) / len(raws):.1%} of mails, median {statistics.median(read):.1f} ms,", end=" ")
-    print(f"{sum(read) / sum(times):.0%} of the time")
-    print(f"the sandbox: {sandbox_cpu / cpu:.0%} of the CPU time")
-
-
-def cores(corpus, raws, work):
-    box = write_mbox(work / "cores.mbox", raws, MAILBOX_MAILS)
-    print(f"{MAILBOX_MAILS:,} mails, {box.stat().st_size / 1e6:.0f} MB")
-    show("--jobs 1", run("scan", box, "-f", "jsonl", "--jobs", 1, "-o", work / "one"))
-    show("all cores", run("scan", box, "-f", "jsonl", "-o", work / "all"))
-    print("same output:", (work / "one").read_bytes() == (work / "all").read_bytes(), end=", ")
-    print(f"{(work / 'one').stat().st_size / 1e6:.0f} MB")
-
-
-def formats(corpus, raws, work):
-    box = write_mbox(work / "mix.mbox", raws, len(raws))
-    (work / "mix.mbox.gz").write_bytes(gzip.compress(box.read_bytes()))
-    (work / "mix.jsonl").write_text("".join(json.dumps({"raw": raw.decode(errors="replace")}) + "\n" for raw in raws))
-    pyarrow.parquet.write_table(pyarrow.table({"raw": raws}), work / "mix.parquet")
-    for source in (work / "files", box, work / "mix.mbox.gz", work / "mix.jsonl", work / "mix.parquet"):
-        show(f"{source.name} to jsonl", run("scan", source, "-f", "jsonl", "--jobs", 1))
-    for name in ("text", "csv", "ecs", "html"):
-        show(f"files to {name}", run("scan", work / "files", "-f", name, "--jobs", 1))
-
-
-def nested(levels):
-    return b"".join(b"Content-Type: multipart/mixed; boundary=%d\n\n--%d\n" % (n, n) for n in range(levels))
-
-
-def hostile(corpus, raws, work):
-    words = " ".join(f"The word number {number} is written here." for number in range(130_000))
-    cases = {
-        "10,000 nested parts": nested(10_000),
-        "1,900 parts": multipart("mixed", *[part("text/html", "<p>Some text.</p>")] * 1900),
-        "45,000 links": html_mail("".join(f'<a href="https://h{n}.example/">s{n}.com</a> ' for n in range(45_000))),
-        "19,000 look-alike hosts": mail("\n".join(f"https://p\u0430ypal{n:\u044f<25}.com/" for n in range(19_000))),
-        "199,000 sentences": mail("\n".join(f"Call the bank {n}." for n in range(199_000))),
-        "4.9 MB of alarming words": mail("urgent verify password bank transfer gift card bitcoin call code " * 75_000),
-        "4.9 MB of digits": mail("Call the bank: " + "1" * 4_900_000),
-        "600,000 ligatures of 18 letters": mail("".join(f"{n}" + "\ufdfa" * 400 + "\n" for n in range(1500))),
-        "a name of 2,000 characters": mail(sender="paypal " * 280 + "<a@b.example>"),
-        "39 views of 4,000 sentences": multipart(
-            "alternative",
-            *[
-                part("text/plain", f"https://v{view}.example\n" + "".join(f"Call the bank {n}.\n" for n in range(4000)))
-                for view in range(40)
-            ],
-        ),
-        "900 attached lures": multipart("mixed", *[part("message/rfc822", mail(PHISH))] * 900),
-        "one line of 4.9 MB, in words": mail(words[:4_900_000]),
-        "one line of 4.9 MB, no space": mail("a" * 4_900_000),
-        "one line of 4.9 MB, of signs": mail("a@.-(\"' ?" * 540_000),
-        "2.9 million short lines, 39 deep": nested(39) + b"\n" + b"a\n" * 2_900_000,
-        "50,000 style rules": html_mail(
-            "<style>" + "".join(f".c{n}{{color:red}}" for n in range(50_000)) + "</style>Hi"
-        ),
-        "one selector that backtracks": html_mail(
-            "<style>b " + "div " * 12 + "i{color:red}</style>" + "<div>" * 60 + "<i>Hi"
-        ),
-        "15,000 nested elements": html_mail("<div>" * 15_000 + "Hi"),
-        "reopened formatting": html_mail("<p>" + "".join(f"<b id={n}>" for n in range(900)) + "<p>x" * 1000),
-        "100,000 attributes": html_mail("<p " + " ".join(f"a{n}=1" for n in range(100_000)) + ">Hi"),
-        "500,000 headers": mail(headers="X-A: b\n" * 500_000),
-        "a subject of 50,000 encoded words": mail(subject="=?utf-8?q?a?= " * 50_000),
-        "a 50 MB attachment": multipart(
-            "mixed",
-            mail(),
-            part("application/zip", (b"QUJD" * 19 + b"\n") * 650_000, "Content-Transfer-Encoding: base64\n"),
-        ),
-        "a 10 GB gzip bomb": gzip.compress(mbox([mail()])) + gzip.compress(bytes(10_000_000)) * 1000,
-    }
-    for name, raw in cases.items():
-        (work / "hostile").write_bytes(raw)
-        measured = run("scan", work / "hostile", "-f", "jsonl", "-o", work / "out")
-        report = json.loads((work / "out").read_bytes().splitlines()[-1])
-        show(f"{name} | {report['error'] or 'judged'}", measured)
+    def hostile(self):
+        path, out, costs = self.work / "hostile", self.work / "out", {}
+        for name, raw in inputs.hostile_inputs().items():
+            path.write_bytes(raw)
+            costs[name] = lurelens("scan", path, "--format", "jsonl", "--output", out, may_refuse=True)
+            error = json.loads(out.read_bytes().splitlines()[-1])["error"]
+            print(f"{name}: {costs[name]}; {error or 'judged'}", file=sys.stderr)
+        slowest = sorted(costs, key=lambda name: -costs[name].wall)[:3]
+        largest = sorted(costs, key=lambda name: -costs[name].megabytes)[:3]
+        rows = ((name, costs[name]) for name in dict.fromkeys(slowest + largest))
+        print_table((f"The slowest and largest of {len(costs)} hostile inputs", "Time and memory"), rows)
 
 
 def main():
-    sections = {section.__name__: section for section in (rspamd, start, cores, formats, hostile)}
+    sections = [name for name in vars(Bench) if name[0] != "_"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("sections", nargs="*", default=list(sections))
+    parser.add_argument("--only", nargs="+", choices=sections, default=sections, help="run just these sections")
     arguments = parser.parse_args()
-    raws = read_mix(arguments.corpus)
-    print(f"{len(raws)} mails of {statistics.mean(map(len, raws)) / 1000:.0f} kB on average")
+    compileall.compile_dir(Path(package.__file__).parent, quiet=1)  # as an install does
     with tempfile.TemporaryDirectory() as folder:
-        work = Path(folder)
-        (work / "files").mkdir()
-        for number, raw in enumerate(raws):
-            (work / "files" / f"{number:05}.eml").write_bytes(raw)
-        for name in arguments.sections:
-            sections[name](arguments.corpus, raws, work)
+        bench = Bench(arguments.corpus, Path(folder))
+        for name in arguments.only:
+            getattr(bench, name)()
 
 
 if __name__ == "__main__":

@@ -2,41 +2,16 @@
 
 import os
 import shutil
-import socket
 import subprocess
-import sys
 import time
-from contextlib import contextmanager
 
 import pytest
-from mailing import COMMAND, lurelens, mbox
+from dask_cluster import running_cluster
+from mailing import COMMAND, json_lines, lurelens, mbox
 from test_processes import mails
 
 from lurelens import LurelensError
 from lurelens.bulk.cluster import check_private
-
-
-@contextmanager
-def cluster(scheme, folder, environment):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    address = f"{scheme}://127.0.0.1:{port}"
-    quiet = ["--host", "127.0.0.1", "--protocol", scheme, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-
-    def start(program, *arguments):
-        command = [sys.executable, "-m", f"distributed.cli.dask_{program}", *arguments, *quiet]
-        return subprocess.Popen(command, env=environment, cwd=folder, stderr=subprocess.PIPE)
-
-    processes = [start("scheduler", "--port", str(port))]
-    processes += [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
-    try:
-        for worker in processes[1:]:
-            assert any(b"Registered to" in line for line in worker.stderr)
-        yield address, processes[1:]
-    finally:
-        for process in processes:
-            process.kill()
-            process.communicate()
 
 
 def tls_environment(folder):
@@ -56,7 +31,7 @@ def test_over_tls_with_a_worker_killed_midway_the_output_equals_the_local_run(tm
     inputs.mkdir()
     (inputs / "a.mbox").write_bytes(mbox(mails(4000)))
     (inputs / "b.eml").write_bytes(mails(1)[0])
-    with cluster("tls", tmp_path, environment) as (address, workers):
+    with running_cluster("tls", tmp_path, environment) as (address, workers):
         scan = subprocess.Popen(
             [*COMMAND, "scan", ".", "-f", "jsonl", "-o", out, "--cluster", address], cwd=inputs, env=environment
         )
@@ -69,6 +44,21 @@ def test_over_tls_with_a_worker_killed_midway_the_output_equals_the_local_run(tm
         assert b"TLS needs" in lurelens("scan", inputs, "--cluster", address).stderr
     assert written_by_then < out.stat().st_size
     assert out.read_bytes() == lurelens("scan", ".", "-f", "jsonl", cwd=inputs).stdout
+
+
+def test_workers_get_the_profile_though_they_lack_its_file(tmp_path):
+    client, elsewhere = tmp_path / "client", tmp_path / "elsewhere"
+    client.mkdir()
+    elsewhere.mkdir()
+    (client / "a.mbox").write_bytes(mbox(mails(300)))
+    (client / "ours.toml").write_text('block = ["reed.example"]\nthresholds = {suspicious = 0.2, phishing = 0.3}')
+    scan = ["scan", "a.mbox", "-f", "jsonl", "--trust-auth", "mx.corp.example"]
+    with running_cluster("tcp", elsewhere) as (address, _):
+        for profile in (["--profile", "ours.toml"], []):  # the workers outlive each scan
+            output = lurelens(*scan, *profile, "--cluster", address, cwd=client).stdout
+            assert output == lurelens(*scan, *profile, "--jobs", 1, cwd=client).stdout
+            codes = [finding["code"] for report in json_lines(output) for finding in report["findings"]]
+            assert (codes.count("blocked"), codes.count("auth_unmatched")) == (300 if profile else 0, 300)
 
 
 def test_only_loopback_may_go_without_tls():
