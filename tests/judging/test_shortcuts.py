@@ -1,13 +1,15 @@
 """Each quick way gives what the plain way does."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from mailing import LURE, prose
 from publicsuffixlist import PSLFILE, PublicSuffixList
 
 from lurelens.mail.text.folding import fold, fold_to_bytes
 from lurelens.model.folder import open_folder
+from lurelens.signals.lookalikes import GuardedDomains, imitated_domain
+from lurelens.signals.sites import site_of
 from lurelens.signals.suffixes import registrable
 
 SENTENCES = st.sampled_from([LURE, "a", "Größe: 12 €", *prose(3)]) | st.text(
@@ -49,3 +51,18 @@ def test_sites_are_those_of_the_whole_suffix_list(only_icann):
     hosts = [f"a.b.{rule.replace('*', 'c')}" for rule in rules]
     assert len(hosts) > 8000
     assert [registrable(host, only_icann) for host in hosts] == [whole.privatesuffix(host) or "" for host in hosts]
+
+
+# So few letters that names are often alike.
+NAMES = st.lists(st.text("rnml1", min_size=1, max_size=8), min_size=1, max_size=2).map("-".join)
+
+
+@settings(max_examples=1000)
+@given(st.lists(NAMES, min_size=1, max_size=4), st.data())
+def test_the_index_of_guarded_domains_misses_no_look_alike(names, data):
+    name = data.draw(st.sampled_from(names))
+    cut, dropped = data.draw(st.integers(0, len(name))), data.draw(st.integers(0, 1))
+    changed = name[:cut] + data.draw(st.text("rnml1-", max_size=2)) + name[cut + dropped :]
+    host = data.draw(st.sampled_from(["{}", "xy{}z", "{}-pay", "{}.test.other"])).format(changed) + ".example"
+    domains, site = [f"{name}.test" for name in names], site_of(host)
+    assert GuardedDomains(domains).imitated_by(site) == imitated_domain(site, domains)

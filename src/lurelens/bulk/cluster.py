@@ -1,5 +1,6 @@
 """A Dask cluster as a pool of workers."""
 
+import copy
 import ipaddress
 from concurrent.futures import Future
 from urllib.parse import urlsplit
@@ -48,9 +49,11 @@ class ClusterPool:
         for worker in addresses:
             check_private(worker)
         self.workers = len(addresses)
+        # Sent once, since a profile may be large. Unlike scattered data, a result is made again if its worker dies.
+        self._sent_job = self._client.submit(copy.copy, job, pure=False)
 
     def submit(self, unit: Unit) -> "Future[Result]":
-        return self._client.submit(run, self.job, unit, scanner_for(self.job, None).model_name, pure=False)
+        return self._client.submit(run, self._sent_job, unit, scanner_for(self.job, None).model_name, pure=False)
 
     def recover(self) -> None:
         """Dask moves a dead worker's tasks, and its nanny starts a new one."""

@@ -72,11 +72,11 @@ class LocalPool:
         self._executor = self._start()
 
     def _start(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(self.workers, CHILDREN, _follow_parent)
+        return ProcessPoolExecutor(self.workers, CHILDREN, _start_worker, (self.job,))
 
     def submit(self, unit: Unit) -> "Future[Result]":
         try:
-            return self._executor.submit(run, self.job, unit)
+            return self._executor.submit(_run_in_worker, unit)
         except BrokenProcessPool as error:
             failed: Future[Result] = Future()
             failed.set_exception(error)
@@ -88,6 +88,20 @@ class LocalPool:
 
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)
+
+
+_workers_job: Job
+
+
+def _start_worker(job: Job) -> None:
+    """The job is handed over once, since a large profile takes longer to send than a unit to scan."""
+    global _workers_job
+    _workers_job = job
+    _follow_parent()
+
+
+def _run_in_worker(unit: Unit) -> Result:
+    return run(_workers_job, unit)
 
 
 def _follow_parent() -> None:

@@ -32,7 +32,7 @@ def profile_findings(
     }
     for site, role in list(reversed(places.items()))[:_MOST_HOSTS]:
         is_familiar = profile.is_ours_or_a_partners(site.host) or holds(profile.allow, site.host)
-        if not is_familiar and (domain := imitated_domain(site, profile.guarded_domains)):
+        if not is_familiar and (domain := profile.guarded_domains.imitated_by(site)):
             yield Finding("lookalike_domain", f"{role} {site.host} imitates {domain}")
     for site, role in places.items():
         if holds(profile.block, site.host):
@@ -70,12 +70,13 @@ def _has_a_colleagues_name(sender: Sender, profile: Profile) -> bool:
     if not profile.people:
         return False
     words = set(map(skeleton, words_of(sender.name or sender.mailbox)))
-    namesakes = [
-        addresses
-        for name, addresses in profile.addresses_of_people.items()
-        if words.issuperset(map(skeleton, name)) and (len(name) > 1 or len(words) == 1)
+    addresses = [
+        person.address
+        for word in words
+        for person in profile.people_by_word.get(word, ())
+        if words >= person.name and (len(words) == 1 or not person.has_one_name)
     ]
-    return bool(namesakes) and not any(sender.address in addresses for addresses in namesakes)
+    return bool(addresses) and sender.address not in addresses
 
 
 def recipient_findings(message: Message, sender: Sender | None, recipient: Sender | None) -> Iterator[Finding]:

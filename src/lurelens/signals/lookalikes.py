@@ -1,7 +1,8 @@
 """Domains that are made to be mistaken for another."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from lurelens.signals.brands import Brand, well_known
@@ -9,6 +10,7 @@ from lurelens.signals.names import BAIT_WORDS, GENERIC_WORDS, skeleton, words_of
 from lurelens.signals.sites import Site
 from lurelens.signals.suffixes import label_of, unicode_host
 
+_LONG_NAME = 6  # letters; a shorter one is too often inside another by chance, or a slip away
 _DOMAIN_INSIDE = re.compile(r"([a-z]{4,})[.-](?:com|co[.-][a-z]{2})[.-]")
 _FILLER = re.compile("|".join(sorted((word for word in GENERIC_WORDS if len(word) > 1), key=len, reverse=True)))
 
@@ -73,6 +75,38 @@ def imitated_domain(site: Site, domains: Iterable[str], loosely: bool = True) ->
     return None
 
 
+class GuardedDomains:
+    """`imitated_domain` for thousands of domains. A site is compared only with those that share a mark with it."""
+
+    def __init__(self, domains: Iterable[str] = ()) -> None:
+        self.domains: list[str] = []
+        self._places: dict[str, list[int]] = defaultdict(list)
+        for domain in domains:
+            self.add(domain)
+
+    def add(self, domain: str) -> None:
+        for mark in {*_marks(domain), label_of(domain.replace("-", "."))}:
+            self._places[mark].append(len(self.domains))
+        self.domains.append(domain)
+
+    def imitated_by(self, site: Site) -> str | None:
+        if site.standing != "unknown":
+            return None
+        marks = {*_marks(site.name), *site.host.removesuffix(site.name).replace("-", ".").split(".")}
+        places = {place for mark in marks & self._places.keys() for place in self._places[mark]}
+        return imitated_domain(site, [self.domains[place] for place in sorted(places)])
+
+
+def _marks(domain: str) -> Iterator[str]:
+    """Two domains of which one `_resembles` the other have one of these in common."""
+    spelt = tuple(words_of(label_of(unicode_host(domain))))
+    for words in {spelt, tuple(map(skeleton, spelt))}:
+        label = "".join(words)
+        yield from (label[start : start + _LONG_NAME] for start in range(len(label) - _LONG_NAME + 1))
+        for name in {label, *words}:
+            yield from _less_a_letter(name) if len(name) >= _LONG_NAME else [name]
+
+
 def _resembles(words: list[str], own_words: list[str], loosely: bool) -> bool:
     """With `loosely`, sharing the first of several words is enough."""
     label, own = "".join(words), "".join(own_words)
@@ -80,7 +114,7 @@ def _resembles(words: list[str], own_words: list[str], loosely: bool) -> bool:
         return True
     if loosely and len(own_words) > 1 and len(own_words[0]) >= 5 and words[:1] == own_words[:1]:
         return True
-    return len(own) >= 6 and (own in label or any(_is_one_slip_apart(name, own) for name in (label, *words)))
+    return len(own) >= _LONG_NAME and (own in label or any(_is_one_slip_apart(name, own) for name in (label, *words)))
 
 
 def _is_one_slip_apart(one: str, other: str) -> bool:

@@ -1,12 +1,20 @@
 """What an organisation tells the judge about itself. signals/profile_file.py reads and writes it."""
 
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
+from typing import NamedTuple
 
 from lurelens.mail.mime.addresses import split_address
 from lurelens.signals.brands import Brand, Brands
-from lurelens.signals.names import words_of
+from lurelens.signals.lookalikes import GuardedDomains
+from lurelens.signals.names import skeleton, words_of
 from lurelens.signals.suffixes import label_of, parents_of, registrable
+
+
+class Person(NamedTuple):
+    name: frozenset[str]  # the skeletons of its words
+    has_one_name: bool
+    address: str
 
 
 @dataclass(frozen=True)
@@ -25,15 +33,18 @@ class Profile:
 
     def __repr__(self) -> str:
         """The same in every process, so that a resumed scan can tell whether its profile has changed."""
-        return repr([sorted(value.items() if isinstance(value, dict) else value) for value in astuple(self)])
+        values = (getattr(self, key.name) for key in fields(self))
+        return repr([sorted(value.items() if isinstance(value, dict) else value) for value in values])
 
     @cached_property
-    def addresses_of_people(self) -> dict[frozenset[str], set[str]]:
-        """By the words of each name."""
-        addresses: dict[frozenset[str], set[str]] = {}
+    def people_by_word(self) -> dict[str, list[Person]]:
+        """Each under one word of their name."""
+        people: dict[str, list[Person]] = {}
         for person in map(split_address, self.people):
-            addresses.setdefault(frozenset(words_of(person.name)), set()).add(person.text)
-        return addresses
+            if words := set(words_of(person.name)):
+                name = frozenset(map(skeleton, words))
+                people.setdefault(min(name), []).append(Person(name, len(words) == 1, person.text))
+        return people
 
     @cached_property
     def own_brands(self) -> Brands:
@@ -43,9 +54,10 @@ class Profile:
         return Brands([*labels, *(Brand(name, sites) for name in sorted(self.brands))])
 
     @cached_property
-    def guarded_domains(self) -> tuple[str, ...]:
+    def guarded_domains(self) -> GuardedDomains:
         """Those that nobody else should resemble."""
-        return tuple(registrable(domain) or domain for domain in (*sorted(self.domains), *sorted(self.partners)))
+        domains = (*sorted(self.domains), *sorted(self.partners))
+        return GuardedDomains(registrable(domain) or domain for domain in domains)
 
     @cached_property
     def banner_words(self) -> tuple[str, ...]:

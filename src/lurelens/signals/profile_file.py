@@ -14,19 +14,21 @@ from lurelens.mail.mime.addresses import split_address
 from lurelens.mail.text.decoding import decode_text
 from lurelens.mail.text.gateways import GATEWAYS
 from lurelens.signals.profile import Profile
-from lurelens.signals.sites import site_of
+from lurelens.signals.sites import has_free_mailboxes
+
+_DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)+")
 
 
 def _domain(entry: str) -> str:
     domain = entry.strip().lower().removeprefix("*.").removeprefix("@").rstrip(".").encode("idna").decode()
-    if not re.fullmatch(r"[\w-]+(?:\.[\w-]+)+", domain):
+    if not _DOMAIN.fullmatch(domain):
         raise ValueError("it is not a domain, such as corp.example")
     return domain
 
 
 def _one_partys_domain(entry: str) -> str:
     domain = _domain(entry)
-    if site_of(domain).has_free_mailboxes:
+    if has_free_mailboxes(domain):
         raise ValueError("anyone can have a mailbox there: name whole addresses, under people, correspondents or allow")
     return domain
 

@@ -18,6 +18,7 @@ CHEAP_SUFFIXES = frozenset(
 )
 _GOVERNMENT = re.compile(r"\.(?:gov|mil|(?:gov|gob|gouv|go|gc)\.[a-z]{2})$")
 _GATEWAY_TO_IPFS = re.compile(r"(?:^|[.-])ipfs[.-]")
+_FREE_MAIL = "free-mail"
 _FOR_EVERYONE = frozenset(("user-files", "user-pages", "user-subdomains"))
 
 
@@ -68,10 +69,15 @@ def site_of(host: str) -> Site:
         landlord=landlord if is_tenant else name,
         standing=standing,
         kind=_kind(host, kinds, is_tenant and not lists.is_visited(host)),
-        has_free_mailboxes="free-mail" in kinds_at[host] if host in kinds_at else False,
+        has_free_mailboxes=_FREE_MAIL in kinds_at.get(host, ()),
         carries_user_text=not kinds.isdisjoint(("sends-for-others", "carries-user-text", "bulk-mailer")),
         owners=owners - {""},
     )
+
+
+def has_free_mailboxes(host: str) -> bool:
+    """Far quicker than `site_of`, for the long lists of a profile."""
+    return _FREE_MAIL in lists.look_up(lists.KIND, host)
 
 
 def _kind(host: str, kinds: frozenset[str], is_tenant: bool) -> Kind:

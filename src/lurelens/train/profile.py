@@ -17,7 +17,7 @@ from lurelens.safe_text import printable
 from lurelens.signals.authentication import MICROSOFT_365, without_numbers
 from lurelens.signals.codes import CODES, Rule
 from lurelens.signals.findings import Facts, examine
-from lurelens.signals.lookalikes import imitated_domain
+from lurelens.signals.lookalikes import GuardedDomains
 from lurelens.signals.names import GENERIC_WORDS, words_of
 from lurelens.signals.profile import Profile
 from lurelens.signals.profile_file import is_valid
@@ -135,11 +135,11 @@ def _partners(outside: list[Trace], written_to: list[Sender]) -> frozenset[str]:
     """Firms that we write to and that write to us. Anyone can do only the second."""
     answered = {recipient.site.name for recipient in written_to if not recipient.site.carries_user_text}
     counts = Counter(trace.sender.site.name for trace in outside if not trace.sender.site.has_free_mailboxes)
-    partners: list[str] = []
+    partners = GuardedDomains()
     for site, count in counts.most_common():  # so that a look-alike meets the domain that it imitates
-        if count >= FEWEST_FROM_A_PARTNER and site in answered and not imitated_domain(site_of(site), partners):
-            partners.append(site)
-    return frozenset(partners)
+        if count >= FEWEST_FROM_A_PARTNER and site in answered and not partners.imitated_by(site_of(site)):
+            partners.add(site)
+    return frozenset(partners.domains)
 
 
 def _dominant(names: list[str]) -> frozenset[str]:

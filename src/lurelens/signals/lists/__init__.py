@@ -33,4 +33,4 @@ def has_visited_host(site: str) -> bool:
 
 def look_up(topic: str, key: str) -> frozenset[str]:
     prefix = f"{topic} {key} "
-    return frozenset(fact.removeprefix(prefix) for fact in _open(FACTS).keys(prefix))
+    return frozenset([fact.removeprefix(prefix) for fact in _open(FACTS).keys(prefix)])
