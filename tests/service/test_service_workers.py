@@ -63,9 +63,9 @@ def hold_up(service, client, pool):
     """A request, and the worker that has its mail and gets nowhere."""
     (worker,) = workers(service)
     worker.suspend()
-    held = pool.submit(client.post, "/v1/scan", content=PHISHING)
     process = psutil.Process(service.process.pid)
     written = process.io_counters().write_chars
+    held = pool.submit(client.post, "/v1/scan", content=PHISHING)
     eventually(lambda: process.io_counters().write_chars >= written + len(PHISHING))
     return held, worker
 
@@ -138,7 +138,7 @@ def test_as_many_mails_are_scanned_at_once_as_there_are_jobs(jobs, monkeypatch):
         running.remove(threading.get_ident())
 
     async def post_many():
-        lane = lanes.Lanes(jobs).mail
+        lane = lanes.Lanes(jobs).heavy_mail
         await asyncio.gather(*(lane(job) for _ in range(4 * jobs)))
 
     with ThreadPoolExecutor() as pool:  # a browser may have the main thread's event loop

@@ -1,13 +1,17 @@
 """The parts of the service, put together."""
 
 import json
+from collections.abc import Awaitable
 from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
+from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 import lurelens
 from lurelens.errors import LurelensError
@@ -19,7 +23,7 @@ from lurelens.serve.reviews import Conflict, Gone
 from lurelens.serve.service import Service
 
 
-def create_app(service: Service, access: Access) -> FastAPI:
+def create_app(service: Service, access: Access) -> ASGIApp:
     app = FastAPI(
         title="Lurelens",
         version=lurelens.__version__,
@@ -35,14 +39,30 @@ def create_app(service: Service, access: Access) -> FastAPI:
         part.add_routes(queue_routes, service)
     app.include_router(queue_routes)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    app.add_middleware(Gate, access, service.metrics, service.max_bytes, service.max_upload_bytes)
     app.exception_handler(RequestValidationError)(_invalid)
     app.add_exception_handler(Gone, lambda _, error: JSONResponse({"detail": str(error)}, 404))
     app.add_exception_handler(Conflict, lambda _, error: JSONResponse({"detail": str(error)}, 409))
     app.add_exception_handler(LurelensError, _unavailable)
     app.add_exception_handler(OSError, _unavailable)
     app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))
-    return app
+    return Gate(_with_shortcut(app), access, service.metrics, service.max_bytes, service.max_upload_bytes)
+
+
+def _with_shortcut(app: FastAPI) -> ASGIApp:
+    """A scan with no parameters goes straight to its route, since the layers of FastAPI cost time on every mail."""
+    route = next(route for route in app.routes if isinstance(route, APIRoute) and route.path == scan_api.SCAN)
+
+    async def scan(scope: Scope, receive: Receive, send: Send) -> None:
+        scope["route"] = route
+        await (await route.endpoint(Request(scope, receive)))(scope, receive, send)
+
+    shortcut = ExceptionMiddleware(scan, app.exception_handlers)
+
+    def choose(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        is_plain_scan = scope.get("method") == "POST" and scope["path"] == route.path and not scope["query_string"]
+        return (shortcut if is_plain_scan else app)(scope, receive, send)
+
+    return choose
 
 
 def _invalid(_: Request, error: RequestValidationError) -> Response:

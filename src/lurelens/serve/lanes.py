@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -17,14 +17,13 @@ BATCHES = 2  # requests at once; each has all its mail in memory
 class Lanes:
     def __init__(self, jobs: int) -> None:
         self._turns = asyncio.Semaphore(jobs)
-        self._heavy = asyncio.Semaphore(jobs + MOST_SLOW // 2)  # so that they never have all the threads
-        self._mails = ThreadPoolExecutor(jobs + MOST_SLOW, "mail")
+        self._places = asyncio.Semaphore(jobs + MOST_SLOW)
+        self._heavy_places = asyncio.Semaphore(jobs + MOST_SLOW // 2)  # so that they never have all
+        self.threads = ThreadPoolExecutor(jobs + MOST_SLOW, "mail")
         self._batches = ThreadPoolExecutor(BATCHES, "batch")
 
-    async def mail(self, job: Callable[[], T]) -> T:
+    async def mail(self, scan: Callable[[], Awaitable[T]]) -> T:
         """In order of arrival, `jobs` at a time."""
-        loop = asyncio.get_running_loop()
-        await self._turns.acquire()
         has_turn = True
 
         def give_up_turn() -> None:
@@ -33,17 +32,19 @@ class Lanes:
                 has_turn = False
                 self._turns.release()
 
-        timer = loop.call_later(SLOW_SECONDS, give_up_turn)
-        try:
-            return await loop.run_in_executor(self._mails, job)
-        finally:
-            timer.cancel()
-            give_up_turn()
+        async with self._places:
+            await self._turns.acquire()
+            timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, give_up_turn)
+            try:
+                return await scan()
+            finally:
+                timer.cancel()
+                give_up_turn()
 
     async def heavy_mail(self, job: Callable[[], T]) -> T:
         """One that is large, or waits for the database."""
-        async with self._heavy:
-            return await self.mail(job)
+        async with self._heavy_places:
+            return await self.mail(lambda: asyncio.get_running_loop().run_in_executor(self.threads, job))
 
     async def batch(self, job: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._batches, job)

@@ -17,12 +17,12 @@ from lurelens.model.folder import SETTINGS_FILE, open_folder
 from lurelens.progress import warn
 from lurelens.report import Report
 from lurelens.serve.database import Database
+from lurelens.serve.lanes import MOST_SLOW
 from lurelens.serve.metrics import Metrics
 from lurelens.serve.worker import Options
 from lurelens.serve.workers import InProcess, Workers
 
 ORIGINAL = "original"  # the model that the service was started with
-SPARE = 2  # idle workers beside one for each job: they keep what they have loaded to read files
 
 _ADAPTED = re.compile(r"adapted-(\d+)")
 _ACCOUNT_FILE = "changes.txt"
@@ -93,7 +93,9 @@ class Models:
         _, top, reported, profile = self._options
         folder = self.original if name == ORIGINAL else open_folder(self._folder / name)
         options = self._options._replace(model=folder.path)
-        workers = Workers(options, self._metrics, self._jobs + SPARE) if sys.platform == "linux" else InProcess(options)
+        workers = (
+            Workers(options, self._metrics, self._jobs + MOST_SLOW) if sys.platform == "linux" else InProcess(options)
+        )
         libraries = sorted({name for reader in READERS.values() for name in reader.libraries if find_spec(name)})
         depends_on = (lurelens.__version__, triage.SIGNATURE_VERSION, workers.model_name, top, reported, profile)
         digest = hashlib.sha256(repr((depends_on, libraries)).encode()).hexdigest()[:16]

@@ -10,6 +10,7 @@ from lurelens.report import Report
 from lurelens.serve.service import Service
 from lurelens.serve.uploads import SMALL_BYTES, read_uploads, take_body, uploads
 
+SCAN = "/v1/scan"
 AUTHENTICATION = "Lurelens-Authentication"  # a request's header, which no mail can write
 
 Source = Annotated[str, Query(max_length=500, description="The report's `source`.")]
@@ -37,21 +38,25 @@ class JsonLines(Response):
 
 
 def add_routes(app: FastAPI, service: Service) -> None:
-    @app.post("/v1/scan", response_model=Report, responses=TOO_LARGE, openapi_extra=MESSAGE_BODY)
+    @app.post(SCAN, response_model=Report, responses=TOO_LARGE, openapi_extra=MESSAGE_BODY)
     async def scan(request: Request, source: Source = "", keep: Keep = False) -> Response:
         """Judge the message in the body, whatever its Content-Type. Mail that cannot be read is a report too."""
         body, size = await take_body(request)
         authentication = request.headers.get(AUTHENTICATION)
 
-        def job() -> Response:
-            item = Item(source, body.read(), authentication=authentication)
+        def read() -> Item:
+            return Item(source, body.read(), authentication=authentication)
+
+        def scan_heavy() -> Response:
             if not keep:
-                return Json(service.scan_one(item).json)
-            answer, kept = max(service.keep_one(item), key=lambda mail: mail[0].badness)
+                return Json(service.scan_one(read()).json)
+            answer, kept = max(service.keep_one(read()), key=lambda mail: mail[0].badness)
             return Json(answer.json, headers={"Location": f"/v1/mails/{kept.id}"})
 
         with body:
-            return await (service.lanes.heavy_mail if keep or size > SMALL_BYTES else service.lanes.mail)(job)
+            if keep or size > SMALL_BYTES:
+                return await service.lanes.heavy_mail(scan_heavy)
+            return Json((await service.lanes.mail(lambda: service.scan_small(read()))).json)
 
     @app.post("/v1/scan/batch", response_class=JsonLines, responses=TOO_LARGE, openapi_extra=FILES_BODY)
     async def scan_batch(request: Request, source: Source = "", keep: Keep = False) -> Response:

@@ -4,7 +4,7 @@ import socket
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from lurelens.errors import LurelensError
 
@@ -18,7 +18,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def configure(app: FastAPI, certificate: Path | None, key: Path | None) -> uvicorn.Server:
+def configure(app: ASGIApp, certificate: Path | None, key: Path | None) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
         ssl_certfile=certificate,

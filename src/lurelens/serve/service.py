@@ -29,6 +29,10 @@ class _Scanned(NamedTuple):
         ]
 
 
+def _worst(answers: Answers) -> Answer:
+    return max(answers[0], key=lambda answer: answer.badness)
+
+
 class Service:
     def __init__(
         self, database: Database, options: Options, max_bytes: int, max_upload_bytes: int, jobs: int = 1
@@ -73,8 +77,10 @@ class Service:
 
     def scan_one(self, item: Item) -> Answer:
         """Its worst report."""
-        (answers,) = self._counted(self.models.in_use.workers.scan([item]))
-        return max(answers, key=lambda answer: answer.badness)
+        return _worst(self._counted(self.models.in_use.workers.scan([item])))
+
+    async def scan_small(self, item: Item) -> Answer:
+        return _worst(self._counted(await self.models.in_use.workers.scan_small([item], self.lanes.threads)))
 
     def keep_one(self, item: Item) -> list[tuple[Answer, Kept]]:
         """Scan the message and put it in the queue."""

@@ -1,12 +1,15 @@
 """Scanning in other processes, so that it uses several cores, and a crash costs only the mail that caused it."""
 
+import asyncio
 import os
 import socket
 import subprocess
 import sys
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
@@ -18,6 +21,12 @@ from lurelens.serve.metrics import Metrics
 from lurelens.serve.worker import Answer, Answers, Options, answer, load_scanner
 
 _START = "from lurelens.serve.worker import run_forker; run_forker()"
+_BROKEN = (EOFError, OSError)  # what a connection raises once the other end has died
+_BUFFER_BYTES = 1_000_000  # Linux grants about 400 kB
+
+
+class _Died(Exception):
+    """A worker has."""
 
 
 class _Forker:
@@ -39,7 +48,7 @@ class _Forker:
             with Connection(os.dup(self._control.fileno())) as forker:
                 forker.send(options)
                 loaded = forker.recv()
-        except (EOFError, OSError) as error:
+        except _BROKEN as error:
             raise LurelensError("the process that loads the model has died") from error
         if isinstance(loaded, LurelensError):
             raise loaded
@@ -47,6 +56,8 @@ class _Forker:
 
     def fork(self) -> "_Worker":
         ours, theirs = socket.socketpair()
+        for end in (ours, theirs):
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
         with theirs:
             connection = Connection(ours.detach())
             socket.send_fds(self._control, [b"+"], [theirs.fileno()])
@@ -64,8 +75,18 @@ class _Worker(NamedTuple):
     forker: _Forker  # held, so that it lasts
 
 
+async def _readable(descriptor: int) -> None:
+    loop, is_readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(descriptor, is_readable.set)
+    try:
+        await is_readable.wait()
+    finally:
+        loop.remove_reader(descriptor)
+        os.set_blocking(descriptor, True)  # uvloop has changed that
+
+
 class Workers:
-    """Each thread that scans has a worker to itself meanwhile, so the callers decide how many there are."""
+    """Each scan has a worker to itself meanwhile, so the callers decide how many there are."""
 
     def __init__(self, options: Options, metrics: Metrics, most_idle: int) -> None:
         self._options = options
@@ -80,31 +101,56 @@ class Workers:
     def scan(self, items: Sequence[Item]) -> Answers:
         try:
             return self._ask(self._take(), items)
-        except (EOFError, ConnectionError):
-            # It may have been killed for another's sake, or before it was asked.
-            return [self._scan_alone(item) for item in items]
+        except _Died:
+            return self._scan_again(items)
+
+    async def scan_small(self, items: Sequence[Item], threads: Executor) -> Answers:
+        """From the event loop, which saves two changes of thread. The mail must fit a socket's buffer."""
+        loop = asyncio.get_running_loop()
+        try:
+            worker = self._idle.pop()
+        except IndexError:
+            return await loop.run_in_executor(threads, self.scan, items)
+        try:
+            with self._watching(worker):
+                worker.connection.send(items)
+                await _readable(worker.connection.fileno())
+                return self._receive(worker)
+        except _Died:
+            return await loop.run_in_executor(threads, self._scan_again, items)
 
     def close(self) -> None:
         self._is_closed = True
         self._forker.close()
 
-    def _scan_alone(self, item: Item) -> list[Answer]:
-        try:
-            return self._ask(self._fork(), [item])[0]
-        except (EOFError, ConnectionError):
-            self._check_open()
-            error = "this message crashed its worker"
-            return [Answer.of(Report(item.source, "unreadable", model=self.model_name, error=error))]
+    def _scan_again(self, items: Sequence[Item]) -> Answers:
+        """Each by itself. The worker may have been killed for another's sake, or before it was asked."""
+        answers: Answers = []
+        for item in items:
+            try:
+                answers += self._ask(self._fork(), [item])
+            except _Died:
+                error = "this message crashed its worker"
+                answers.append([Answer.of(Report(item.source, "unreadable", model=self.model_name, error=error))])
+        return answers
 
     def _ask(self, worker: _Worker, items: Sequence[Item]) -> Answers:
-        try:
+        with self._watching(worker):
             worker.connection.send(items)
-            outcome, seconds = worker.connection.recv()
-        except (EOFError, ConnectionError):
+            return self._receive(worker)
+
+    @contextmanager
+    def _watching(self, worker: _Worker) -> Iterator[None]:
+        try:
+            yield
+        except _BROKEN as error:
             self._check_open()
             self._metrics.worker_deaths.inc()
-            warn(f"worker {worker.pid} has died; its mail is scanned again")
-            raise
+            warn(f"worker {worker.pid} has died")
+            raise _Died from error
+
+    def _receive(self, worker: _Worker) -> Answers:
+        outcome, seconds = worker.connection.recv()
         self._metrics.scan_seconds.inc(seconds)
         if len(self._idle) < self._most_idle:
             self._idle.append(worker)  # any other ends, as its connection is dropped
@@ -123,14 +169,14 @@ class Workers:
             self._check_open()
             try:
                 return self._forker.fork()
-            except (EOFError, ConnectionError):
+            except _BROKEN:
                 forker = _Forker(self._options)
             if forker.model_name != self.model_name:
                 raise LurelensError(f"the model's folder no longer holds {self.model_name}: restart the service")
             self._forker = forker
             try:
                 return forker.fork()
-            except (EOFError, ConnectionError) as error:
+            except _BROKEN as error:
                 raise LurelensError("no worker process can be started") from error
 
     def _check_open(self) -> None:
@@ -147,6 +193,9 @@ class InProcess:
 
     def scan(self, items: Sequence[Item]) -> Answers:
         return answer(self._scanner, items)
+
+    async def scan_small(self, items: Sequence[Item], threads: Executor) -> Answers:
+        return await asyncio.get_running_loop().run_in_executor(threads, self.scan, items)
 
     def close(self) -> None:
         pass
