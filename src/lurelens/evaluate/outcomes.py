@@ -83,6 +83,13 @@ def judge_labelled(
         yield outcome
 
 
+def _score_once(judge: Judge, texts: list[list[str]]) -> list[float]:
+    """The top sentence is often the first one too."""
+    distinct = list(dict.fromkeys(map(tuple, texts)))
+    scores = dict(zip(distinct, judge.score_words(distinct), strict=True))
+    return [scores[tuple(text)] for text in texts]
+
+
 def _probe(
     outcome: Outcome,
     report: Report,
@@ -100,10 +107,10 @@ def _probe(
     if outcome.harmful and report.flagged and len(distinct) > REMOVED:
         removals = [ranked[:REMOVED], generator.sample(distinct, REMOVED)]
     rests = [[sentence for sentence in sentences if sentence not in removed] for removed in removals]
-    whole, *scores = judge.score_words([sentences, *alone, *rests])
+    whole, *scores = _score_once(judge, [sentences, *alone, *rests])
     outcome.text_score = whole
     outcome.falls = {choice: whole - score for choice, score in zip(CHOICES, scores[len(alone) :], strict=False)}
-    readings = [score >= 0.5 for score in reader.score_words(alone)] if reader else [None] * len(alone)
+    readings = [score >= 0.5 for score in _score_once(reader, alone)] if reader else [None] * len(alone)
     for choice, place, score, reading in zip(CHOICES, places, scores, readings, strict=False):
         text = report.text[slice(*spans[place])]
         outcome.probes[choice] = Probe(

@@ -45,24 +45,18 @@ class Features(NamedTuple):
     def distinct(self) -> tuple[np.ndarray, np.ndarray]:
         """Of one mail: each bucket that occurs, and its value, which is 2 if it is in the opening, else 1."""
         buckets, values, _ = self.valued()
-        return buckets[values > 0], values[values > 0]
+        return buckets[values > 0], values[values > 0].astype(np.int32)
 
     def valued(self) -> tuple[np.ndarray, np.ndarray, Segments]:
         """Each mail's buckets in order; their values, which are 0 for a repeat; and where each mail's are."""
-        words, runs = self.words.astype(np.int32) * 2 + 1, self.runs.astype(np.int32) * 2 + 1
-        mails = []
-        for its_words, its_bytes in zip(self.mail_words.slices(), self.mail_bytes.slices(), strict=True):
-            # The last bit is clear in the opening, which so sorts first.
-            words[:, its_words][:, :OPENING_WORDS] -= 1
-            runs[:, its_bytes][:, :OPENING_BYTES] -= 1
-            mails.append(np.concatenate((words[:, its_words], runs[:, its_bytes]), None))
-            mails[-1].sort()
-        keys = np.concatenate(mails)
-        by_mail = Segments(2 * (self.mail_words.starts + self.mail_bytes.starts), len(keys))
+        by_mail = Segments(2 * (self.mail_words.starts + self.mail_bytes.starts), self.words.size + self.runs.size)
+        keys = np.empty(by_mail.total, np.int32)
+        for mail, words, runs in zip(by_mail.slices(), self.mail_words.slices(), self.mail_bytes.slices(), strict=True):
+            _sort_into(keys[mail], self.words[:, words], self.runs[:, runs])
         buckets = keys >> 1
         is_first = np.concatenate(([True], buckets[1:] != buckets[:-1]))
         is_first[by_mail.starts] = True
-        return buckets, (2 - (keys & 1)) * is_first, by_mail
+        return buckets, (2 - (keys.astype(np.int8) & 1)) * is_first, by_mail
 
     def counted(self) -> tuple[np.ndarray, np.ndarray]:
         """Each bucket that occurs, and how often."""
@@ -76,6 +70,16 @@ class Features(NamedTuple):
     def sentence_lengths(self) -> np.ndarray:
         """In words."""
         return self.sentence_words.sizes
+
+
+def _sort_into(keys: np.ndarray, words: np.ndarray, runs: np.ndarray) -> None:
+    """A key is a bucket and one more bit. That is clear in the opening, which so sorts first."""
+    table, word_count = keys.reshape(2, -1), words.shape[1]
+    np.concatenate((words, runs), 1, table)
+    keys *= 2
+    table[:, OPENING_WORDS:word_count] += 1
+    table[:, word_count + OPENING_BYTES :] += 1
+    keys.sort()
 
 
 def extract(sentences: Sequence[str]) -> Features:

@@ -116,13 +116,14 @@ class PhraseModel:
 
     def _sum_by_sentence(self, buckets: np.ndarray, sentences: Segments) -> np.ndarray:
         """[columns, sentences]. Sums are in whole numbers, so that every machine and batch gives the same."""
-        rows = self._fetch(buckets)
-        return sentences.sums(np.add(rows[0].T, rows[1].T, dtype=np.int64, order="C"))
+        columns = self._fetch(buckets).T
+        return np.array([sentences.sums(np.add(*column.T, dtype=np.int64)) for column in columns])
 
     def _whole_scores(self, features: Features) -> list[float]:
         buckets, values, mails = features.valued()
         rows, parameters = self._fetch(buckets), self.parameters
-        total, mass = mails.sums(values * rows[:, WHOLE]), mails.sums(values * values * rows[:, RARITY])
+        total = mails.sums(np.multiply(values, rows[:, WHOLE], dtype=np.int64))
+        mass = mails.sums(np.multiply(values * values, rows[:, RARITY], dtype=np.int64))
         squared_length = mass * parameters.scales[RARITY] + LENGTH_FLOOR
         scores = total * parameters.scales[WHOLE] / np.sqrt(squared_length) + parameters.whole_bias
         return (scores - parameters.brevity / (squared_length + BRIEF_LENGTH)).tolist()

@@ -20,6 +20,7 @@ from lurelens.model.folder import Folder
 from lurelens.model.phrases.model import PhraseModel
 from lurelens.signals.findings import Facts
 from lurelens.signals.sender import read_sender
+from lurelens.train.adapt.remembering import RememberingJudge
 from lurelens.train.adapt.words import WordCorrector
 
 MARGIN = 3.0  # in log-odds: how far past its threshold each of the user's mails is moved
@@ -33,7 +34,7 @@ class Adapter:
                 f"adapt corrects the bundled model or another of the phrases method, not {folder.settings.method}: "
                 "train that one again with your mail added"
             )
-        self.base = Judge(folder)
+        self.base = RememberingJudge(folder)
         assert isinstance(self.base.text_model, PhraseModel)
         self._corrector = WordCorrector(self.base.text_model, seed)
 
@@ -41,7 +42,7 @@ class Adapter:
         for_words = [
             example
             for example in examples
-            if (is_harmful(example.label) or not sender_key(rule(self.base, example).facts))
+            if (is_harmful(example.label) or not self.has_sender(example))
             and self._shortfall(self._corrector.base, example) > 0
         ]
         model = self._corrector.move_scores(for_words, self._shortfall)
@@ -55,6 +56,10 @@ class Adapter:
         judge.text_model = self._corrector.move_lures(model, examples, rank, PHRASES_SHARE if judge.reader else 1.0)
         judge.learned = _learn_senders(judge, examples)
         return judge
+
+    def has_sender(self, example: Example) -> bool:
+        assert example.message
+        return bool(sender_key(self.base.examine(example.message)[0]))
 
     def _judging_by(self, model: PhraseModel) -> Judge:
         judge = copy.copy(self.base)
@@ -72,16 +77,19 @@ class Adapter:
 
 
 def rule(judge: Judge, example: Example) -> Ruling:
-    assert example.message
-    return judge.rule([judge.examine(example.message)])[0]
+    (ruling,) = rule_each(judge, [example])
+    return ruling
+
+
+def rule_each(judge: Judge, examples: Sequence[Example]) -> list[Ruling]:
+    return judge.rule([judge.examine(example.message) for example in examples if example.message])
 
 
 def _learn_senders(judge: Judge, examples: Sequence[Example]) -> Learned:
     honest, reported = dict(judge.learned.honest), set(judge.learned.reported)
     cleared: set[str] = set()
     threshold = _logit(judge.combiner.thresholds["suspicious"])
-    for example in examples:
-        ruling = rule(judge, example)
+    for example, ruling in zip(examples, rule_each(judge, examples), strict=True):
         facts, key = ruling.facts, sender_key(ruling.facts)
         if is_harmful(example.label):
             reported |= places_of(facts) | ({key} if _is_the_attackers(facts) else set())

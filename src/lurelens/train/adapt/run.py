@@ -8,7 +8,6 @@ from typing import NamedTuple
 from lurelens.data.examples import Example
 from lurelens.data.labels import is_harmful
 from lurelens.judge.judge import Judge
-from lurelens.judge.learned import sender_key
 from lurelens.model.folder import CARD_FILE, Folder, write_folder
 from lurelens.model.phrases.model import PhraseModel
 from lurelens.safe_text import printable
@@ -66,7 +65,7 @@ def changes(adapter: Adapter, examples: Sequence[Example], adapted: Judge) -> It
         )
         for fold in range(folds if folds > 1 else 0)
     ]
-    copies = [copied_by_a_stranger(example) for example in examples if sender_key(rule(adapted, example).facts)]
+    copies = [copied_by_a_stranger(example) for example in examples if adapter.has_sender(example)]
     built_in = [(adapted, written_examples(kept_back=True))]
     for name, trials, harmful in (
         ("your honest mail", yours, False),
