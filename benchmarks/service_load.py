@@ -1,79 +1,117 @@
-"""Load `lurelens serve` with corpus mail: one client's latency, then many clients' errors and the service's memory."""
+"""The speed table of docs/service.md: `lurelens serve` under today's mail, with one job and with more.
+
+    python benchmarks/service_load.py CORPUS [--jobs N] [--seconds S]
+
+Run it on a quiet machine.
+"""
 
 import argparse
 import asyncio
 import itertools
-import random
 import statistics
+import sys
+import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
+import uvloop
 from running_service import running_service
 
-from lurelens.mail.sources.paths import read_paths
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from speed_inputs import read_mix, repeated, write_mbox
+
+CLIENTS = 32
+MAILBOX_MAILS = 3000
+SLOW_MAIL = b"From: a@a.example\nContent-Type: text/html\n\n" + b"".join(
+    b'<p style="color: #%06x">Line %d is <a href="https://h%d.example/">here</a>.</p>' % (n, n, n)
+    for n in range(20_000)
+)
 
 
-async def client(port: int, mails: Iterator[bytes], until: float, times: list[float], errors: list[str]) -> None:
-    """HTTP by hand, on one connection: a client library would take as much processor time as the service."""
+def request(body: bytes, path: bytes = b"/v1/scan") -> bytes:
+    return b"POST %b HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%b" % (path, len(body), body)
+
+
+async def post(port: int, requests: Iterable[bytes], until: float = float("inf")) -> list[float]:
+    """The seconds of each. HTTP by hand: a client library would take as much processor time as the service."""
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
-    try:
-        for raw in mails:
-            if (started := time.perf_counter()) > until:
-                break
-            writer.write(b"POST /v1/scan HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%b" % (len(raw), raw))
-            async with asyncio.timeout(30):
-                head = (await reader.readuntil(b"\r\n\r\n")).lower()
-                body = await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
-            times.append(time.perf_counter() - started)
-            if not (head.startswith(b"http/1.1 200") and b'"verdict":' in body):
-                errors.append(head.decode().splitlines()[0])
-    except (OSError, EOFError) as error:
-        errors.append(repr(error))
+    times = []
+    for sent in requests:
+        if (started := time.perf_counter()) > until:
+            break
+        writer.write(sent)
+        async with asyncio.timeout(120):
+            head = (await reader.readuntil(b"\r\n\r\n")).lower()
+            body = await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
+        times.append(time.perf_counter() - started)
+        assert head.startswith(b"http/1.1 200") and b'"verdict":' in body, head
     writer.close()
+    return times
 
 
-async def measure(port: int, service: psutil.Process, mails: Iterator[bytes], clients: int, seconds: float) -> str:
-    """One row of the table. Memory is read after each quarter of the time, and at the end."""
-    times: list[float] = []
-    errors: list[str] = []
-    memory = []
-    started, used = time.perf_counter(), sum(service.cpu_times()[:2])
-    running = [asyncio.create_task(client(port, mails, started + seconds, times, errors)) for _ in range(clients)]
-    while not all(task.done() for task in running):
-        await asyncio.wait(running, timeout=seconds / 4)
-        memory.append(f"{service.memory_info().rss / 1e6:.0f}")
-    await asyncio.gather(*running)
-    took, used = time.perf_counter() - started, sum(service.cpu_times()[:2]) - used
-    percentiles = statistics.quantiles(times, n=100)
-    cells = (
-        *(clients, f"{took:.0f} s", f"{len(times):,}", len(errors), f"{len(times) / took:.0f}"),
-        *(f"{1000 * value:.1f} ms" for value in (percentiles[49], percentiles[98], used / len(times))),
-        f"{', '.join(memory[:4])} MB",
-    )
-    return "| " + " | ".join(map(str, cells)) + " |"
+class Load:
+    def __init__(self, jobs: int, port: int, process: psutil.Process, mails: list[bytes], seconds: float) -> None:
+        self.jobs, self.port, self.process, self.seconds = jobs, port, process, seconds
+        self.requests = [request(raw) for raw in mails]
+
+    async def clients(self, name: str, count: int, beside: bytes = b"") -> float:
+        """Prints a row, and returns the mails a second."""
+        requests, used, started = itertools.cycle(self.requests), self._own_cpu(), time.perf_counter()
+        until = started + self.seconds
+        slow = asyncio.create_task(post(self.port, itertools.repeat(request(beside)) if beside else (), until))
+        times = sum(await asyncio.gather(*(post(self.port, requests, until) for _ in range(count))), [])  # noqa: RUF017
+        rate = len(times) / (time.perf_counter() - started)
+        overhead = (self._own_cpu() - used) / len(times)
+        if slow_times := await slow:
+            name += f", beside mails of {statistics.median(slow_times):.1f} s"
+        percentiles = statistics.quantiles(times, n=100)
+        self._row(name, rate, *(f"{1000 * value:.1f} ms" for value in (percentiles[49], percentiles[98])), overhead)
+        return rate
+
+    async def mailbox(self, mailbox: bytes) -> float:
+        used = self._own_cpu()
+        (seconds,) = await post(self.port, [request(mailbox, b"/v1/scan/batch")])
+        rate, overhead = MAILBOX_MAILS / seconds, (self._own_cpu() - used) / MAILBOX_MAILS
+        self._row(f"A mailbox of {MAILBOX_MAILS:,}", rate, "", "", overhead)
+        return rate
+
+    def _own_cpu(self) -> float:
+        return sum(self.process.cpu_times()[:2])
+
+    def _row(self, name: str, rate: float, median: str, p99: str, overhead: float) -> None:
+        memory = sum(one.memory_full_info().pss for one in (self.process, *self.process.children(recursive=True)))
+        cells = (name, self.jobs, f"{rate:,.0f}", median, p99, f"{1000 * overhead:.2f} ms", f"{memory / 1e6:,.0f} MB")
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+async def measure(jobs: int, mails: list[bytes], mailbox: bytes, seconds: float) -> tuple[float, float]:
+    with running_service("--jobs", str(jobs), "--max-megabytes", "500") as running:
+        load = Load(jobs, urlsplit(running.url).port or 0, psutil.Process(running.process.pid), mails, seconds)
+        first_round = iter(load.requests)
+        await asyncio.gather(*(post(load.port, first_round) for _ in range(CLIENTS)))
+        await load.clients("One client", 1)
+        rates = await load.clients(f"{CLIENTS} clients", CLIENTS), await load.mailbox(mailbox)
+        await load.clients("One client", 1, beside=SLOW_MAIL)
+        return rates
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path, metavar="CORPUS")
-    parser.add_argument("--clients", type=int, default=32)
-    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--jobs", type=int, default=2, help="to compare with one")
+    parser.add_argument("--seconds", type=float, default=12, help="for each row")
     arguments = parser.parse_args()
-    mails = [item.raw for item in read_paths(arguments.corpus / name for name in ("wild.parquet", "test.parquet"))]
-    if not all(mails):
-        parser.error("CORPUS must hold wild.parquet and test.parquet")
-    random.Random(0).shuffle(mails)
-    print("| Clients | Time | Requests | Errors | Mails a second | Median | p99 | CPU a mail | Memory, by quarter |")
-    print("|---" * 9 + "|")
-    with running_service() as running:
-        port, service = urlsplit(running.url).port or 0, psutil.Process(running.process.pid)
-        print(
-            asyncio.run(measure(port, service, iter(mails), 1, 3600)), flush=True
-        )  # each mail once, from a cold start
-        print(asyncio.run(measure(port, service, itertools.cycle(mails), arguments.clients, arguments.seconds)))
+    mails = [item.raw for item in read_mix(arguments.corpus)]
+    with tempfile.TemporaryDirectory() as folder:
+        mailbox = write_mbox(Path(folder, "mailbox"), repeated(mails, MAILBOX_MAILS)).read_bytes()
+    print("| Load | `--jobs` | Mails a second | Median | p99 | CPU a mail outside the workers | Memory |")
+    print("|---" * 7 + "|")
+    one, more = (uvloop.run(measure(jobs, mails, mailbox, arguments.seconds)) for jobs in (1, arguments.jobs))
+    print(f"\n{arguments.jobs} jobs against one: {more[0] / one[0]:.2f} times for clients, ", end="")
+    print(f"{more[1] / one[1]:.2f} times for a mailbox")
 
 
 if __name__ == "__main__":

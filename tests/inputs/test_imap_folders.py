@@ -189,3 +189,13 @@ def test_the_command_resumes_and_records_only_what_it_wrote(mailbox, tmp_path, m
             process.send_signal(ending)
             assert (subject, process.stdout.read(), process.wait()) == (f"Note {number}", b"", 0)
         mailbox.add(*notes(number + 1))
+
+
+def test_batches_hold_what_is_there_and_are_recorded_once_the_next_is_asked_for(mailbox, tmp_path):
+    def sizes(count):
+        with closing(imap.watch_batches(mailbox.url, tmp_path / "state", 3, 0.05, threading.Event())) as batches:
+            return [len(next(batches)) for _ in range(count)]
+
+    mailbox.add(*(b"Subject: %d\r\n\r\nHello" % number for number in range(5)))
+    assert sizes(2) == [3, 2]
+    assert sizes(1) == [2]

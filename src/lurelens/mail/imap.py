@@ -19,6 +19,7 @@ FIRST_RETRY_SECONDS = 1.0
 LONGEST_RETRY_SECONDS = 300
 SCAN_FAILURES = 8  # in a row, with no message between them; a watch never gives up
 STATE_VERSION = 1
+BATCH_BYTES = 30_000_000
 
 OnLook = Callable[[LurelensError | None], None]
 
@@ -38,38 +39,52 @@ def read_folder(url: str) -> Iterator[Item]:
         yield Item(source, error=str(error))
 
 
-def watch(
-    url: str,
-    state_file: Path,
-    *,
-    interval: float = 30.0,
-    stop: threading.Event | None = None,
-    on_look: OnLook = _ignore,
-) -> Iterator[Item]:
+def watch(url: str, state_file: Path, *, interval: float = 30.0, stop: threading.Event | None = None) -> Iterator[Item]:
     """Each message that `state_file` does not record as done, then new ones as they come, until `stop` is set.
 
     A message is recorded once the consumer asks for the next, so a crash repeats at most one and loses none.
     A wrong URL or state file raises at once, a wrong login or certificate at the first item.
     Once the folder has been opened, every failure is retried.
+    """
+    return (item for (item,) in watch_batches(url, state_file, 1, interval, stop or threading.Event()))
+
+
+def watch_batches(
+    url: str, state_file: Path, size: int, interval: float, stop: threading.Event, on_look: OnLook = _ignore
+) -> Iterator[list[Item]]:
+    """As `watch`, with up to `size` messages that are there already given, and recorded, together.
+
     `on_look` is called after each look at the folder: with the error that will be retried, or with None.
     """
     account = parse_url(url)
-    position = _load_position(state_file, account)
-    return _watch(account, state_file, position, interval, stop or threading.Event(), on_look)
-
-
-def _watch(
-    account: Account, state_file: Path, saved: Position | None, interval: float, stop: threading.Event, on_look: OnLook
-) -> Iterator[Item]:
+    saved = _load_position(state_file, account)
     cursor = Cursor(account, saved or Position())
     arrivals = _follow(cursor, account, interval, saved is not None, stop, on_look)
-    with _sole_watcher(state_file), closing(arrivals):
-        for item in arrivals:
-            if item:
-                yield item
-            _save_position(state_file, account, cursor.position)
-            if stop.is_set():
-                return
+
+    def batches() -> Iterator[list[Item]]:
+        recorded = None
+        with _sole_watcher(state_file), closing(arrivals):
+            for batch in _until_pauses(arrivals, size):
+                if batch:
+                    yield batch
+                if cursor.position != recorded:
+                    _save_position(state_file, account, recorded := cursor.position)
+                if stop.is_set():
+                    return
+
+    return batches()
+
+
+def _until_pauses(arrivals: Iterator[Item | None], size: int) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    held = 0
+    for item in arrivals:
+        if item:
+            batch.append(item)
+            held += len(item.raw)
+        if not item or len(batch) == size or held >= BATCH_BYTES:
+            yield batch
+            batch, held = [], 0
 
 
 def _follow(
@@ -80,7 +95,7 @@ def _follow(
     stop: threading.Event,
     on_look: OnLook = _ignore,
 ) -> Generator[Item | None, None, None]:
-    """None once the folder is open, then its messages: for ever, or once through if there is no `interval`."""
+    """Its messages: for ever, or once through if there is no `interval`. None once it is open, and before a wait."""
     has_worked = False
     failures = 0
     while not stop.is_set():
@@ -99,6 +114,7 @@ def _follow(
                     if failures:
                         tell(f"{account.url}: connected again")
                     failures = 0
+                    yield None
                     on_look(None)
                     stop.wait(interval)
         except LurelensError as error:
@@ -113,6 +129,8 @@ def _follow(
             delay = max(pause or 0, min(first_delay * 2 ** min(failures, 20), LONGEST_RETRY_SECONDS))
             failures += 1
             warn(f"{account.url}: {error}; trying again in {delay:g} s")
+            if has_worked:
+                yield None
             on_look(error)
             stop.wait(delay)
 

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from lurelens.errors import LurelensError
-from lurelens.mail.imap import watch
+from lurelens.mail.imap import watch_batches
 from lurelens.mail.sources.imap_account import parse_url
 from lurelens.mail.sources.item import Item
 from lurelens.progress import warn
 from lurelens.serve.service import Service
+
+BATCH = 512  # mails. Those that a crash repeats are known to the queue, and change nothing.
 
 
 class Feed:
@@ -21,18 +23,18 @@ class Feed:
         self._failing_since = ""
         name = f"imap-{hashlib.sha256(self._folder.encode()).hexdigest()[:16]}.json"
         state_file = service.database.path.with_name(name)
-        items = watch(url, state_file, interval=interval, stop=self._stop, on_look=self._note)
-        threading.Thread(target=self._run, args=(items,), name="imap", daemon=True).start()
+        batches = watch_batches(url, state_file, BATCH, interval, self._stop, self._note)
+        threading.Thread(target=self._run, args=(batches,), name="imap", daemon=True).start()
 
     def stop(self) -> None:
         self._stop.set()
 
-    def _run(self, items: Iterator[Item]) -> None:
+    def _run(self, batches: Iterator[list[Item]]) -> None:
         try:
-            # One at a time: asking for the next message records the last as done, so it must be stored by then.
-            for item in items:
-                self._service.keep_one(item)
-                self._note(None)
+            # Asking for the next batch records the last as done, so it must be stored by then.
+            for batch in batches:
+                for _ in self._service.keep(batch):
+                    self._note(None)
         except Exception as error:  # scanning goes on; the page, the log and the metrics say that the feed does not
             if self._stop.is_set():
                 return
