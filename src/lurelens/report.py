@@ -1,4 +1,7 @@
-"""What a scan returns. The fields are the same in Python, JSON Lines and HTTP."""
+"""What a scan returns. The fields are the same in Python, JSON Lines and HTTP.
+
+A report's classes have no slots, with which orjson writes them several times more slowly.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +15,7 @@ from lurelens.signals.codes import Finding
 from lurelens.signals.exit import Exit
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Evidence:
     """A sentence behind the verdict; `text == report.text[start:end]`."""
 
@@ -23,7 +26,7 @@ class Evidence:
     cues: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Ask:
     """What the reader is asked to do, and in which sentence; `text == report.text[start:end]`."""
 
@@ -33,7 +36,7 @@ class Ask:
     end: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reporter:
     """Who reported a mail, and their note."""
 
@@ -44,7 +47,7 @@ class Reporter:
     place: str = ""  # of the mail in the report: "1", "2", "1.1" and so on if attached, or "quoted"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Report:
     source: str
     verdict: Verdict

@@ -10,7 +10,7 @@ SEVERITY: dict[str, int] = {"phishing": 3, "suspicious": 2, "unreadable": 1, "be
 FLAGGED = ("phishing", "suspicious")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reason:
     code: str  # a finding's, or "words"
     detail: str

@@ -10,7 +10,7 @@ CLICKED = ("link", "qr", "form")
 STRANGERS = ("unknown", "open", "shortener")  # the standings of a link that may be an attacker's
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Exit:
     """A way out of the mail. `target` and `text` are the sender's own words."""
 

@@ -125,8 +125,8 @@ def _names_recipient(url: str, recipient: str, is_own: bool) -> bool:
 
 def _stranger_inside(url: str, sender: Sender | None, profile: Profile, harmless: set[str]) -> str:
     """The host of a URL inside this one, as open redirects take it. Those that are no stranger's join `harmless`."""
-    hosts = _INNER_HOST.findall(unquote(unquote(url[10:]))) if "%2" in url or url.count("//") > 1 else ()
-    for host in hosts:
+    inside = unquote(unquote(url[10:])) if "%2" in url else url[10:]
+    for host in _INNER_HOST.findall(inside) if "//" in inside else ():
         if host not in harmless:
             if len(harmless) == _MOST_INNER_HOSTS or standing_of(site_of(host.lower()), sender, profile) in STRANGERS:
                 return host
