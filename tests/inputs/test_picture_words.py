@@ -9,7 +9,7 @@ from mailing import multipart, part
 from PIL import Image, ImageDraw, ImageFont
 
 from lurelens import Scanner
-from lurelens.mail.files import sandbox
+from lurelens.mail.files import ocr, sandbox
 from lurelens.mail.limits import Budget
 from lurelens.signals.profile import Profile
 
@@ -64,6 +64,13 @@ def test_pieces_of_one_row_are_read_from_left_to_right():
     image = picture(["Amount due"])
     ImageDraw.Draw(image).text((480, 17), "499 dollars", "black", ImageFont.load_default(22))
     assert sandbox.run("ocr", b"\n" + saved(image), Budget()) == b"Amount due 499 dollars"
+
+
+def test_reading_stops_when_there_are_enough_words(monkeypatch):
+    lines, read_line = [], ocr._read_line
+    monkeypatch.setattr(ocr, "_read_line", lambda *line: lines.append(line) or read_line(*line))
+    monkeypatch.setattr(ocr, "PICTURE_CHARACTERS", 14)
+    assert (ocr.read_words(b"\n" + saved(picture(THREAT))), len(lines)) == (b"Your mailbox", 1)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3000, 2), (2, 3000), (640, 480)])

@@ -44,6 +44,7 @@ def in_many_views(urls):
         (lambda: bytes(range(1, 256)) * 3, "binary"),
         (lambda: mail("word " * 1_100_000), "characters of text"),
         (lambda: html_mail("<style>" + "b i{color:red}" * 20_000 + "</style>" + "<b>x</b>" * 5000), "style rules"),
+        (lambda: html_mail(f'<p style="{"color:x;" * 30_000}">Hi'), "characters in a style"),
         (lambda: b"a" * (limits.MESSAGE_BYTES + 1), "bytes in a message"),
         (lambda: b"\x89XYZ\0\0binary", "binary"),
         (lambda: b"", "no text"),

@@ -32,7 +32,7 @@ HTML_TAGS = 300_000
 HTML_ELEMENTS = 600_000  # once for each mail program whose showing of them is worked out
 HTML_ATTRIBUTES = 5_000  # of one tag
 HTML_SECONDS = 5  # of CPU
-UNUSUAL_CSS_CHARACTERS = 200_000  # of one style with escapes or odd brackets, which is slow to parse
+STYLE_CHARACTERS = 200_000  # of one, without its URLs; odd colours and escapes are slow to parse
 HTML_WORK = 200_000_000  # tags times (unclosed tags or style rules): both cost the parser a pass each
 
 

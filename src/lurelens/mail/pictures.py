@@ -11,7 +11,6 @@ from lurelens.mail.text.sentences import to_blocks
 from lurelens.mail.unread import Cause, Unread
 
 PICTURES = 3  # or scanned pages, of one mail
-CHARACTERS = 5_000  # of each
 LINES_OF_TEXT = 3  # a logo or a banner has fewer
 
 
@@ -29,7 +28,7 @@ def with_picture_words(message: Message, pictures: list[Picture], is_all_there_i
         try:
             if is_all_there_is or picture.page is not None or _looks_like_text(picture):
                 page = b"" if picture.page is None else b"%d" % picture.page
-                texts.append(sandbox.run("ocr", page + b"\n" + picture.data, picture.budget).decode()[:CHARACTERS])
+                texts.append(sandbox.run("ocr", page + b"\n" + picture.data, picture.budget).decode())
                 left[picture.label] -= 1
         except LurelensError as error:
             failure = Unread.by_error(f"the words in {picture.label}", error)

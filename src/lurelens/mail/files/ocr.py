@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
 from importlib.util import find_spec
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from lurelens.mail.files.opened import PICTURE_CHARACTERS
 from lurelens.mail.files.qr import open_image, to_grey
 
 # Official builds of ONNX Runtime send telemetry unless this is set before the import.
@@ -47,8 +49,9 @@ def read_words(request: bytes) -> bytes:
     """`request` is a line with the page's number, empty for a picture, and then the file."""
     page, _, data = request.partition(b"\n")
     grey = np.asarray(_draw_page(data, int(page)) if page else _draw_picture(data))
-    lines = [(text, box) for box in _in_reading_order(_find_lines(grey)) if (text := _read_line(grey, box))]
-    return "".join(_paragraphs(lines)).strip().encode()
+    lines = ((text, box) for box in _in_reading_order(_find_lines(grey)) if (text := _read_line(grey, box)))
+    letters = chain.from_iterable(_paragraphs(lines))
+    return "".join(islice(letters, PICTURE_CHARACTERS)).strip().encode()  # lines past that are never read
 
 
 def _draw_picture(data: bytes) -> Image.Image:
@@ -137,7 +140,7 @@ def _letters() -> list[str]:
     return ["", *_network("rec").get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
 
 
-def _paragraphs(lines: list[tuple[str, _Box]]) -> Iterator[str]:
+def _paragraphs(lines: Iterator[tuple[str, _Box]]) -> Iterator[str]:
     """A line runs on into one of its own size that is close below it."""
     last_text, last_bottom, last_height = "", 0.0, 0.0
     for text, box in lines:

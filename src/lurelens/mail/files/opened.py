@@ -9,6 +9,7 @@ from lurelens.mail import limits
 from lurelens.mail.unread import Cause
 
 CHARACTERS = 200_000  # of text, from all the attachments of one mail
+PICTURE_CHARACTERS = 5_000  # of the words in one picture
 INNER_FILES = 1_000  # in all the archives and documents of one mail
 UNPACKED_BYTES = 50_000_000  # of those files
 LOCKED = "it is locked with a password"

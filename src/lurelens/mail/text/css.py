@@ -31,7 +31,7 @@ def parse_declarations(style: str) -> Iterator[tuple[str, str, bool]]:
 def _parse_fully(style: str) -> list["Declaration"]:
     from tinycss2 import parse_declaration_list  # slow to import, and few styles need it
 
-    limits.enforce(len(style), limits.UNUSUAL_CSS_CHARACTERS, "characters in an unusual style")
+    limits.enforce(len(style), limits.STYLE_CHARACTERS, "characters in a style")
     style = _LONG_NUMBER.sub(r"\1", style)  # Python refuses to read one with thousands of digits
     found = parse_declaration_list(style, skip_comments=True, skip_whitespace=True)
     return [one for one in found if one.type == "declaration"]

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from lurelens.mail import limits
 from lurelens.mail.text import css
 from lurelens.mail.text.colours import parse_colour
 
@@ -37,6 +38,7 @@ def read_style(style: str) -> Declarations:
     style = style.lower()
     if "url(" in style:
         style = _URL.sub("url()", style)
+    limits.enforce(len(style), limits.STYLE_CHARACTERS, "characters in a style")
     read_piece = _read_piece if len(style) < LONGEST_KEPT_STYLE else _read_piece.__wrapped__
     found = tuple(filter(None, map(read_piece, style.split(";"))))
     if _UNUSUAL not in found:

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lurelens.mail.text import styles
-from lurelens.mail.text.declarations import LONGEST_KEPT_STYLE, Declarations, cascade, read_style, understood
+from lurelens.mail.text.declarations import Declarations, cascade, read_style, understood
 
 BLOCKS = frozenset(
     "address article aside blockquote body button caption center dd details div dl dt fieldset figcaption "
@@ -48,17 +48,14 @@ def context_of(look: styles.Look, hides_by: str) -> Context:
 @lru_cache(maxsize=8192)
 def apply_style(parent: Context, tag: str, inline: str, implied: Declarations) -> Styled:
     """`implied` is what attributes and stylesheets say, which the `inline` style overrides."""
-    apply = _apply if len(inline) < LONGEST_KEPT_STYLE else _apply.__wrapped__
-    return apply(parent, tag in BLOCKS, tag in _TABLE_PARTS, read_style(inline) if inline else (), implied)
-
-
-@lru_cache(maxsize=4096)
-def _apply(parent: Context, is_block: bool, grows: bool, declarations: Declarations, implied: Declarations) -> Styled:
+    declarations = read_style(inline) if inline else ()
+    if not (declarations or implied):
+        return parent, tag in BLOCKS and not parent.removed, None
     style = cascade(implied + declarations)
     display = style.get("display", "")
     is_doubtful = style.get("mso-hide") == "all"
     if parent.hides_by == "any":
-        is_box = display != "inline" if display else is_block and not grows
+        is_box = display != "inline" if display else tag in BLOCKS and tag not in _TABLE_PARTS
         look = styles.apply(parent.look, style, is_box)
     else:
         is_gone = parent.hides_by == "display" and (display == "none" or is_doubtful or parent.removed)
@@ -70,7 +67,7 @@ def _apply(parent: Context, is_block: bool, grows: bool, declarations: Declarati
         is_plain = display == "none" and (("display", "none") in declarations or ("!display", "none") in declarations)
         oddity = Oddity(has_picture, is_backwards, is_doubtful, is_plain)
     # What takes no room parts nothing.
-    return context_of(look, parent.hides_by), _IS_BLOCK.get(display, is_block) and not look.removed, oddity
+    return context_of(look, parent.hides_by), _IS_BLOCK.get(display, tag in BLOCKS) and not look.removed, oddity
 
 
 def presentation(tag: str, attributes: dict[str, Any]) -> Declarations:

@@ -19,7 +19,7 @@ _BARE_URL = re.compile(
 )
 # Browsers take backslashes for slashes, any number of them, and the host from after the last @.
 _AUTHORITY = re.compile(r"(?:(?:https?|ftp):[/\\]*+|/[/\\]++|\\/++)(?:[^/\\?#@]*+@)*+([^/\\?#]*+)", re.I | re.A)
-_PLAIN_HOST = re.compile(r"(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++")  # a browser leaves such a one as it is
+_PLAIN_HOST = re.compile(r"(?:[a-z0-9-]++\.)++[a-z]++")  # a browser leaves such a one as it is
 _END_OF_WRITTEN_HOST = re.compile(r"[^/]*//(?:[^/?#@]*+@)*+[^/?#\[]*?(?=[|^)\]}(,;'*!]|:(?!\d)|。(?![A-Za-z]))")
 _SCHEME = re.compile(r"[a-z][a-z\d+.-]*+:(?!\d+(?:/|$))", re.I | re.A)
 _OPENS_SOMETHING = re.compile(

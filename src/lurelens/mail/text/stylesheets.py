@@ -75,7 +75,7 @@ class Stylesheets:
                 for element in self._match(selector):
                     earlier = ruled.get(element)
                     ruled[element] = _latest(earlier + own) if earlier else own
-                self._budget.check_time()
+            self._budget.check_time()
         return ruled
 
     def differing(self, clients: Iterable[Client]) -> list[Client]:
