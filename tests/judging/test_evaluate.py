@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from mailing import HONEST, LURE, PHISH, lurelens, write_table
-from sklearn import metrics
 
 from lurelens.data.lures import is_hit
 from lurelens.evaluate import measures
@@ -13,6 +12,7 @@ from lurelens.evaluate import measures
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), max_size=40))
 def test_measures_agree_with_scikit_learn(rows):
+    metrics = pytest.importorskip("sklearn.metrics", reason="needs the train extra")
     labels, scores = map(np.array, zip(*rows, (True, 3), (False, 2), strict=True))
     assert measures.auc(labels, scores) == pytest.approx(metrics.roc_auc_score(labels, scores))
     assert measures.f1(labels, scores > 2) == pytest.approx(metrics.f1_score(labels, scores > 2))

@@ -50,6 +50,8 @@ def test_the_bundled_model_is_small_and_credits_its_sources():
 @pytest.mark.parametrize("runtime", ["phrases", "selector", "linear", "transformer"])
 def test_stored_folders_give_the_scores_that_they_gave(tmp_path, runtime):
     """These archives are never regenerated: users' folders must keep their meaning."""
+    if runtime in ("linear", "transformer"):
+        pytest.importorskip("tokenizers", reason="needs the tokenizers extra")
     shutil.unpack_archive(STORED / f"{runtime}.tar.xz", tmp_path)
     scanner = Scanner(tmp_path)
     for text, (score, lure) in json.loads((tmp_path / "expected.json").read_text()).items():

@@ -2,13 +2,13 @@
 
 import csv
 import html
+import importlib
 import io
 import json
 import mailbox
 import zipfile
 
-import pyarrow
-import pyarrow.parquet
+import pytest
 
 ENVELOPES = [
     b"From MAILER-DAEMON Mon Jan  4 10:00:00 2027",
@@ -67,8 +67,9 @@ def json_lines_of(rows):
 
 
 def parquet_of(rows):
+    pyarrow = pytest.importorskip("pyarrow", reason="needs the parquet extra")
     out = io.BytesIO()
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records(rows)), out)
+    importlib.import_module("pyarrow.parquet").write_table(pyarrow.Table.from_pylist(records(rows)), out)
     return out.getvalue()
 
 

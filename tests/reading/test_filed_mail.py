@@ -3,6 +3,7 @@
 import gzip
 import json
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 from filing import ENVELOPES, csv_of, emlx, json_lines_of, mbox_of, parquet_of, python_mailbox, records, xlsx_of, zip_of
@@ -37,7 +38,7 @@ def as_files(draw, raws):
 
 
 def as_table(draw, rows):
-    kind = draw(pick(["csv", "csv", "jsonl", "json", "wrapped", "parquet", "xlsx"]))
+    kind = draw(pick(["csv", "csv", "jsonl", "json", "wrapped", *["parquet"] * bool(find_spec("pyarrow")), "xlsx"]))
     titled = draw(pick([[], [["Reported mail"], []]])) + rows
     if kind == "csv":
         encoding = draw(pick(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))

@@ -1,9 +1,8 @@
 import gzip
 import io
 
-import pyarrow
-import pyarrow.parquet
 import pytest
+from filing import parquet_of
 from hypothesis import given
 from hypothesis import strategies as st
 from mailing import mail, mbox
@@ -84,7 +83,7 @@ def test_an_ambiguous_table_names_the_cause(tmp_path, content, cause):
 
 
 def test_parquet_and_json_lines(tmp_path):
-    pyarrow.parquet.write_table(pyarrow.table({"Raw": [mail("A.")]}), tmp_path / "a.parquet")
+    (tmp_path / "a.parquet").write_bytes(parquet_of([["Raw"], [mail("A.")]]))
     (tmp_path / "b.jsonl").write_text('{"text": "B."}\n\nnot json\n{"Subject": "C", "body": null}\n')
     (tmp_path / "c.parquet").write_text("not parquet")
     *read, damaged = texts(tmp_path)
