@@ -1,135 +1,118 @@
-"""AI2TALE's study: Tables 1 and 3, the ablations, the λ × σ × τ grid, a transformer encoder, and lure attempts.
+"""AI2TALE's study: tuning, the paper's Tables 1 and 3, ablations, E1D beside EBERT, and what makes the lure win.
 
-    python benchmarks/study.py CORPUS --work DIR                  # CORPUS holds train, validation, test and wild tables
-    python benchmarks/study.py CORPUS --work DIR --rows ""        # your own corpus, which has no `paper` column
+    python benchmarks/study.py CORPUS --work DIR --jobs 8
+    python benchmarks/study.py CORPUS --work DIR --rows "" --sections tuning methods   # a corpus with no `paper` column
 
-Each finished run is a line of DIR/results.jsonl; the same command resumes, then prints the tables as Markdown.
+CORPUS holds the tables train, validation and test, and for lures modern-train and modern-test. Each finished run is a
+line of DIR/results.jsonl; the same command resumes, then prints the tables as Markdown.
 """
 
 import argparse
 import gc
 import json
+import multiprocessing
 import random
-import shutil
 import statistics
 import time
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import replace
-from functools import cache
-from itertools import product
 from pathlib import Path
 
-from lurelens import Scanner
-from lurelens.data.examples import read_examples
-from lurelens.data.labelled import read_labelled
-from lurelens.data.lures import read_lures
-from lurelens.evaluate.outcomes import judge_labelled
-from lurelens.evaluate.summary import summarise
-from lurelens.judge.judge import Judge
-from lurelens.model.folder import open_folder
-from lurelens.train.methods import PAPER_METHODS
-from lurelens.train.selector.options import Options
+import numpy as np
+from study_mail import Corpus, controls, measure, measure_model
+from study_plan import SECTIONS
 
-ABLATIONS = {
-    "no bottleneck": {"bottleneck": 0.0},
-    "no random-mask step": {"random_mask": False},
-    "neither": {"bottleneck": 0.0, "random_mask": False},
-    "printed form": {"form": "printed"},
-}
-COLUMNS = {
-    "label_accuracy": "Label-Accuracy",
-    "cognitive_true_positive": "Cognitive-TP",
-    "f1": "F1 (i)",
-    "macro_f1": "F1 (ii)",
-    "fpr": "FPR",
-    "fnr": "FNR",
-    "reader_accuracy": "Reader",
-    "lure_hit": "Lure hit",
-}
+from lurelens.train.pretrained import best_device
+from lurelens.train.selector.inputs import to_inputs
+from lurelens.train.selector.options import choose_options
+from lurelens.train.selector.trainer import Trainer, encoder_maker
+from lurelens.train.weighting import assign_folds
+
+WHOLE_MAIL = 10_000  # sentences
+HALVES = 2  # of modern-train: each is measured by a network that learnt from the other
+corpus = None  # set before the workers are forked
 
 
-def plan(arguments):
-    """Each run as (section, name, settings, training mails or None for all)."""
-    for seed in range(arguments.seeds):
-        yield from (("methods", method, {"method": method, "seed": seed}, None) for method in PAPER_METHODS)
-    for seed in range(arguments.seeds):
-        yield "lures", "with the lure prior", {"lure_prior": True, "seed": seed}, None
-        yield "sizes", "1,000 mails", {"seed": seed}, 1000
-        yield from (("ablations", name, {**change, "seed": seed}, None) for name, change in ABLATIONS.items())
-    for weight, sigma, temperature in product((0.1, 0.01, 0.001), (0.1, 0.2, 0.3), (0.5, 1.0)):
-        settings = {"bottleneck": weight, "sigma": sigma, "temperature": temperature}
-        yield "grid", f"λ {weight}, σ {sigma}, τ {temperature}", settings, arguments.grid_mails
-    for encoder in (arguments.encoder, "e1d"):
-        short = {"epochs": 3, "batch_size": 16, "sentences": 20} if encoder != "e1d" else {"sentences": 20}
-        yield "encoders", encoder, {"encoder": encoder, **short}, arguments.encoder_mails
+def options_of(run):
+    settings = dict(run["settings"])
+    return choose_options(settings.pop("method", "ai2tale"), settings)
 
 
-class Study:
-    def __init__(self, arguments):
-        self.corpus, self.work = arguments.corpus, arguments.work
-        self.rows = [arguments.rows] if arguments.rows else []
-        self.lures = read_lures(path) if (path := self.corpus / "lures.jsonl").exists() else {}
-        self.examples = cache(lambda split: read_examples([self.split(split)], self.rows))
-        self.labelled = cache(lambda split: list(read_labelled([self.split(split)], self.rows * (split != "wild"))))
+def training_mail(run):
+    if run["data"] == "today":
+        recent = [replace(example, is_validation=True) for example in corpus.examples("modern-train")]
+        return [*corpus.examples("train"), *corpus.examples("validation"), *corpus.examples("written"), *recent]
+    examples = corpus.examples("paper-train")
+    return random.Random(0).sample(examples, min(run["mails"], len(examples))) if run["mails"] else examples
 
-    def split(self, name):
-        return next(self.corpus.glob(f"{name}*"), None)
 
-    def reader(self):
-        """The independent classifier: the phrase model, on the same training mail and nothing else."""
-        from lurelens.train.phrases.run import train_phrases
+def encoder_for(run):
+    options = options_of(run)
+    kind = Path(options.word_vectors or options.encoder).name
+    return corpus.kept(f"{kind}-{run['data']}-{run['mails']}", lambda: encoder_maker(training_mail(run), options))
 
-        if not (self.work / "reader" / "model.json").exists():
-            train_phrases(self.examples("train"), self.work / "reader", written=False)
-        reader = Judge(open_folder(self.work / "reader"))
-        # It reads single sentences, so it must not discount short texts.
-        reader.text_model.parameters = replace(reader.text_model.parameters, brevity=0.0)
-        return reader
 
-    def measure(self, model, splits):
-        scanner, judge = Scanner(model), Judge(open_folder(model))
-        measured = {}
-        for split in filter(self.split, splits):
-            outcomes = list(judge_labelled(self.labelled(split), scanner, judge, self.lures, self.reader()))
-            sentence = summarise(outcomes, "")["sentence"]
-            measured[split] = {
-                choice: {name: round(found[name].value, 5) for name in COLUMNS if found[name]}
-                for choice, found in sentence.items()
-            }
-        return measured
+def whole_mails(network, examples):
+    return to_inputs(examples, network.encoder, replace(network.head.options, sentences=WHOLE_MAIL))
 
-    def run(self, section, settings, mails):
-        from lurelens.train.selector.run import train_selector
 
-        examples = self.examples("train")
-        if mails and mails < len(examples):
-            examples = random.Random(settings.get("seed", 0)).sample(examples, mails)
-        validation = self.examples("validation")[: mails and mails // 4]
-        gc.freeze()  # or the collector walks the whole corpus again and again
-        started = time.process_time()
-        train_selector(examples, self.work / "model", Options(**settings), validation)
-        seconds = round(time.process_time() - started)
-        splits = ("test",) if section in ("grid", "sizes", "encoders") else ("test", "wild")
-        measured = self.measure(self.work / "model", splits)
-        shutil.rmtree(self.work / "model")
-        return {"cpu_seconds": seconds, **measured}
+def measure_controls(network, examples):
+    """The network's classifier reads the sentence that each control chooses."""
+    alone = [replace(example, sentences=[sentence]) for example in examples for sentence in example.sentences]
+    logits, _ = network.predict(whole_mails(network, alone), 1024)
+    says = np.split(logits >= 0, np.cumsum([len(example.sentences) for example in examples])[:-1])
+    chosen = [controls(example.sentences, network.encoder) for example in examples]
+    return {
+        name: measure(
+            examples,
+            [choices[name] for choices in chosen],
+            [np.dot(choices[name] * 1.0, said) for choices, said in zip(chosen, says, strict=True)],
+        )
+        for name in chosen[0]
+    }
+
+
+def perform(run):
+    started = time.process_time()
+    examples, options = training_mail(run), options_of(run)
+    trainer = Trainer(examples, options, encoder_for(run))
+    gc.freeze()  # or the collector walks the whole corpus again and again
+    if run["data"] == "today":
+        halves = np.where([example.is_validation for example in examples], assign_folds(examples, HALVES), -1)
+        held_out, logits, weights = [], [], []
+        for half in range(HALVES):
+            network, unseen = trainer.fit(halves != half), [examples[row] for row in np.flatnonzero(halves == half)]
+            answers = network.predict(whole_mails(network, unseen))
+            held_out, logits, weights = held_out + unseen, [*logits, *answers[0]], weights + answers[1]
+        found = {"modern-train": measure_model(held_out, np.array(logits), weights)}
+    else:
+        network, found = trainer.fit(validation=corpus.examples("paper-validation")), {}
+        network.to(best_device())
+        for name in filter(corpus.table, run["on"]):
+            unseen = corpus.examples(name)
+            found[name] = measure_model(unseen, *network.predict(whole_mails(network, unseen)))
+            if (run["section"], run["name"]) in (("methods", "ai2tale"), ("levers", "on the paper's mail")):
+                found[name]["controls"] = measure_controls(network, unseen)
+    return run | found | {"cpu_seconds": round(time.process_time() - started)}
 
 
 def print_tables(results):
-    for section, split in product(dict.fromkeys(result["section"] for result in results), ("test", "wild")):
-        rows = {}
-        for result in results:
-            if result["section"] == section and split in result:
-                rows.setdefault(result["name"], []).append((result[split]["top"], result["cpu_seconds"]))
-        for result in results:
-            if result["name"] == "ai2tale" and section == "methods" and split in result:
-                for control in ("random", "first"):
-                    rows.setdefault(f"{control} sentence", []).append((result[split][control], 0))
-        if rows:
-            print(f"\n{section}, {split}\n\n| | Runs | {' | '.join(COLUMNS.values())} | CPU s |")
-            print("|---" + "|--:" * (len(COLUMNS) + 2) + "|")
-        for name, runs in rows.items():
-            cells = [spread([100 * run[column] for run, _ in runs if column in run]) for column in COLUMNS]
-            print(f"| {name} | {len(runs)} | {' | '.join(cells)} | {max(seconds for _, seconds in runs) or ''} |")
+    tables = defaultdict(lambda: defaultdict(list))
+    for result in results:
+        is_trial = result["section"].endswith("tuning")
+        name = f"{result['name']} {result['settings']}" if is_trial else result["name"]
+        for split in filter(result.__contains__, result["on"]):
+            measures = dict(result[split])
+            for control, found in measures.pop("controls", {}).items():
+                tables[result["section"], split][control].append(found)
+            tables[result["section"], split][name].append(measures)
+    for (section, split), rows in tables.items():
+        columns = list(dict.fromkeys(column for runs in rows.values() for column in runs[0]))
+        print(f"\n{section}, on {split}\n\n| | Runs | {' | '.join(columns)} |\n|---{'|--:' * (len(columns) + 1)}|")
+        for name, runs in sorted(rows.items()):
+            cells = [spread([100 * run[column] for run in runs if column in run]) for column in columns]
+            print(f"| {name} | {len(runs)} | {' | '.join(cells)} |")
 
 
 def spread(values):
@@ -138,29 +121,48 @@ def spread(values):
     return f"{statistics.mean(values):.2f} ± {statistics.stdev(values):.2f}"
 
 
-def main():
+def read_arguments():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--rows", default="paper=true", help="the rows of train, validation and test to use")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--sections", nargs="*", help="methods, ablations, lures, sizes, grid, encoders; none: print")
-    parser.add_argument("--grid-mails", type=int, default=3000)
+    parser.add_argument("--jobs", type=int, default=1, help="processes; give each one thread, by OMP_NUM_THREADS=1")
+    parser.add_argument("--sections", nargs="*", choices=SECTIONS, default=SECTIONS, help="with none, only print")
+    parser.add_argument("--only", nargs="+", metavar="ROW", help="the rows to run, such as EBERT")
     parser.add_argument("--encoder", default="google-bert/bert-base-uncased")
-    parser.add_argument("--encoder-mails", type=int, help="train the encoders on this many mails")
-    arguments = parser.parse_args()
+    parser.add_argument("--word-vectors", default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+    return parser.parse_args()
+
+
+def main():
+    global corpus
+    arguments = read_arguments()
     arguments.work.mkdir(parents=True, exist_ok=True)
+    corpus = Corpus(arguments.corpus, arguments.work, arguments.rows)
     log = arguments.work / "results.jsonl"
     results = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
-    study = Study(arguments)
-    for section, name, settings, mails in plan(arguments):
-        run = {"section": section, "name": name, "settings": settings, "mails": mails}
-        is_wanted = arguments.sections is None or section in arguments.sections
-        if is_wanted and not any(run.items() <= result.items() for result in results):
-            results.append(run | study.run(section, settings, mails))
-            with log.open("a") as stream:
-                print(json.dumps(results[-1]), file=stream)
+    for section in arguments.sections:
+        runs = [{"section": section, **run} for run in SECTIONS[section](results, arguments)]
+        runs = [run for run in runs if not any(run.items() <= result.items() for result in results)]
+        runs = [run for run in runs if not arguments.only or run["name"] in arguments.only]
+        for run in runs:  # what the workers share
+            training_mail(run)
+            for name in filter(corpus.table, ("paper-validation", *run["on"])):
+                corpus.examples(name)
+        # In a worker too, since a process that has used a GPU cannot fork.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+            list(pool.map(prepare, runs))
+        with ProcessPoolExecutor(arguments.jobs, multiprocessing.get_context("fork")) as pool:
+            for future in as_completed([pool.submit(perform, run) for run in runs]):
+                results.append(future.result())
+                with log.open("a") as stream:
+                    print(json.dumps(results[-1]), file=stream)
     print_tables(results)
+
+
+def prepare(run):
+    encoder_for(run)
 
 
 if __name__ == "__main__":

@@ -16,12 +16,17 @@ from lurelens.train.methods import PAPER_METHODS
 from lurelens.train.selector import loop
 from lurelens.train.selector.encoders import E1D
 from lurelens.train.selector.export import export_network
-from lurelens.train.selector.options import Options
-from lurelens.train.selector.run import fit_selector, to_inputs
+from lurelens.train.selector.inputs import to_inputs
+from lurelens.train.selector.options import Options, choose_options
 from lurelens.train.selector.segments import Mails
+from lurelens.train.selector.trainer import Trainer
 from lurelens.train.selector.vocabulary import build_vocabulary
 
 UNSEEN = planted(60, seed=1)
+
+
+def fit_selector(examples, options, validation=(), checkpoint=None):
+    return Trainer(examples, options).fit(validation=validation, checkpoint=checkpoint)
 
 
 def assert_export_agrees(network, options, folder):
@@ -36,9 +41,13 @@ def assert_export_agrees(network, options, folder):
 
 
 @pytest.mark.parametrize("method", PAPER_METHODS)
-def test_each_method_finds_the_planted_sentence_and_exports(method, tmp_path):
-    options = Options(method, epochs=10, batch_size=32)
+def test_each_method_lowers_its_loss_finds_the_planted_sentence_and_exports(method, tmp_path, monkeypatch):
+    lines = []
+    monkeypatch.setattr(loop, "tell", lines.append)
+    options = choose_options(method, {"epochs": 10, "batch_size": 32})
     network = fit_selector(planted(480), options)
+    first, *_, last = (float(line.rpartition(" ")[2]) for line in lines)
+    assert last < 0.7 * first
     logits, weights = network.predict(to_inputs(UNSEEN, network.encoder, options))
     # A selector may tell honest mail by the absence of a lure, so only phishing must show its sentence.
     found = [w.argmax() == e.columns["place"] for w, e in zip(weights, UNSEEN, strict=True) if e.label == "phishing"]
@@ -47,9 +56,9 @@ def test_each_method_finds_the_planted_sentence_and_exports(method, tmp_path):
     assert_export_agrees(network, options, tmp_path)
 
 
-@pytest.mark.parametrize("setting", [{"form": "printed"}, {"lure-prior": "true"}])
+@pytest.mark.parametrize("setting", [{"form": "printed"}, {"lure-prior": "true", "form": "normalised", "selected": 3}])
 def test_variants_export(setting, tmp_path):
-    options = Options(epochs=1).with_settings(setting)
+    options = choose_options("ai2tale", {"epochs": 1, **setting})
     assert_export_agrees(fit_selector(planted(64), options), options, tmp_path)
 
 
@@ -90,7 +99,7 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, monkeypatch):
 
 @given(st.lists(st.lists(st.sampled_from("abcz"), max_size=6).map(" ".join), min_size=1, max_size=5))
 def test_packed_encoder_equals_a_plain_convolution(sentences):
-    encoder = E1D(WordTokeniser([*MASKS, "a", "b", "c"]), embedding=4, filters=3).eval()
+    encoder = E1D(WordTokeniser([*MASKS, "a", "b", "c"]), len(MASKS) + 3, Options()).eval()
     rows = encoder.tokenise(sentences)
     packed = encoder(**{name: torch.from_numpy(array) for name, array in encoder.collate(rows).items()})
     for row, vector in zip(rows, packed, strict=True):
@@ -101,12 +110,14 @@ def test_packed_encoder_equals_a_plain_convolution(sentences):
 
 @given(st.lists(st.lists(st.integers(-3, 3), min_size=1, max_size=5), min_size=1, max_size=5))
 def test_packed_softmax_and_top_stay_inside_each_mail(mails):
-    packed = Mails(*map(torch.from_numpy, layout(list(map(len, mails))).values()))
+    packed = Mails(*map(torch.from_numpy, layout(list(map(len, mails))).values()), None)
     each = [torch.tensor(mail).float() for mail in mails]
     assert torch.allclose(
         packed.log_softmax(torch.cat(each)), torch.cat([one.log_softmax(0) for one in each]), atol=1e-6
     )
     assert packed.position[packed.top(torch.cat(each)) == 1].tolist() == [mail.index(max(mail)) for mail in mails]
+    best_two = [sorted(sorted(range(len(mail)), key=lambda place: -mail[place])[:2]) for mail in mails]
+    assert packed.position[packed.top(torch.cat(each), 2) == 1].tolist() == [place for two in best_two for place in two]
 
 
 def test_the_vocabulary_holds_no_address_number_or_rare_word():
@@ -117,7 +128,10 @@ def test_the_vocabulary_holds_no_address_number_or_rare_word():
 
 def test_bad_settings_and_one_label_are_refused():
     with pytest.raises(LurelensError, match="cannot set"):
-        Options().with_settings({"epochs": "many"})
+        choose_options("ai2tale", {"epochs": "many"})
+    for setting in ({"form": "guided"}, {"rest": 1}, {"lure_prior": True}):
+        with pytest.raises(LurelensError, match="of the ai2tale method"):
+            choose_options("l2x", setting)
     with pytest.raises(LurelensError, match="both phishing and benign"):
         fit_selector(planted(10)[::2], Options())
 

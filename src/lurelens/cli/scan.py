@@ -45,11 +45,12 @@ def prepare_scan(
     from lurelens.bulk.job import Job
     from lurelens.bulk.output import check_output
     from lurelens.bulk.scan import Scan
+    from lurelens.model.folder import is_named
     from lurelens.scanner import open_profile
 
     check_output(output, [*paths, model, profile])
     colour = output is None and sys.stdout.isatty()
-    folder = str(model.resolve()) if model else None
+    folder = str(model if is_named(model) else model.resolve()) if model else None
     job = Job(folder, top, reported, open_profile(profile, trust_auth), format, colour)
     return Scan(paths, job, output, jobs, cluster)
 

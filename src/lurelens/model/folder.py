@@ -14,6 +14,7 @@ from lurelens.model.judgement import TextModel
 
 FORMAT_VERSION = 2
 BUNDLED = Path(__file__).parent / "bundled"
+NAMED = {Path("ai2tale"): BUNDLED.with_name("ai2tale")}  # the other bundled models
 SETTINGS_FILE = "model.json"
 CARD_FILE = "README.md"
 
@@ -79,9 +80,15 @@ class Folder:
             raise damaged(self.path, f"bad setting in {SETTINGS_FILE}: {error}") from error
 
 
+def is_named(path: Path) -> bool:
+    """Whether the path stands for a bundled model. A folder of that name comes first."""
+    return path in NAMED and not path.is_dir()
+
+
 def open_folder(path: str | os.PathLike[str] | None = None) -> Folder:
-    """Open a model folder; the bundled one by default."""
+    """Open a model folder; the bundled one by default, or another bundled one by its name."""
     path = BUNDLED if path is None else Path(path)
+    path = NAMED[path] if is_named(path) else path
     try:
         fields = orjson.loads((path / SETTINGS_FILE).read_bytes())
         if fields["format"] > FORMAT_VERSION:

@@ -43,7 +43,8 @@ class HeldOut:
     is_text_only: np.ndarray
 
 
-def calibrate(mail: HeldOut) -> Combiner:
+def calibrate(mail: HeldOut, leniency: float = 1.0) -> Combiner:
+    """`leniency` multiplies the shares of honest mail that may be flagged."""
     first = _fit_words(mail, mail.text)
     second = _fit_words(mail, mail.text, mail.reader) if mail.reader is not None else None
     first_words = _inputs(mail.text) @ first
@@ -54,7 +55,7 @@ def calibrate(mail: HeldOut) -> Combiner:
 
     has_floor = present @ [code.rule is Rule.FLOOR for code in CODES.values()] > 0
     logits = words + base + present @ findings
-    suspicious, phishing = _thresholds(mail, logits, has_floor)
+    suspicious, phishing = _thresholds(mail, logits, has_floor, leniency)
     # Every mail can be pasted, so all of them say how words alone should be judged.
     alone = [_quantile(words, mail.weights * ~mail.labels, rate) for rate in TEXT_ONLY_RATES]
     base_text_only = suspicious - max(alone[0], -1.0)
@@ -113,7 +114,7 @@ def _bounds(prior: float) -> tuple[float, float]:
     return (LEAST * prior, MOST * prior) if prior >= 0 else (MOST * prior, prior)
 
 
-def _thresholds(mail: HeldOut, logits: np.ndarray, has_floor: np.ndarray) -> tuple[float, float]:
+def _thresholds(mail: HeldOut, logits: np.ndarray, has_floor: np.ndarray, leniency: float) -> tuple[float, float]:
     # Where held-out mail is easy, the rates alone would flag mail that is far more likely honest than not.
     suspicious, phishing = -1.5, 0.0
     honest = ~mail.labels & ~mail.is_text_only
@@ -122,7 +123,7 @@ def _thresholds(mail: HeldOut, logits: np.ndarray, has_floor: np.ndarray) -> tup
         if chosen.sum() >= FEWEST_FOR_A_RATE:
             weights = mail.weights * chosen
             by_floor = np.average(has_floor, weights=weights)
-            rate = max(flagged_rate - by_floor, flagged_rate / 2)
+            rate = max(leniency * flagged_rate - by_floor, leniency * flagged_rate / 2)
             suspicious = max(suspicious, _quantile(logits, weights * ~has_floor, rate))
             phishing = max(phishing, _quantile(logits, weights, phishing_rate))
     return suspicious, max(phishing, suspicious)

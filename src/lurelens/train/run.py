@@ -84,9 +84,9 @@ def train(
         examples = read_drawn() + [replace(example, is_validation=True) for example in read(validation)]
         train_phrases(examples, out, seed=seed, lures=Path(lures) if lures else None, reader=reader)
     else:
-        from lurelens.train.selector.options import Options
+        from lurelens.train.selector.options import choose_options
 
-        options = Options(method, encoder or "e1d", seed).with_settings(settings or {})
+        options = choose_options(method, settings or {}, encoder=encoder or "e1d", seed=seed)
         _need_training_libraries()
         from lurelens.train.selector.run import train_selector
 

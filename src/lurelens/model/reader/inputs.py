@@ -22,7 +22,7 @@ _RULE = re.compile(r"([^\w\s])\1{2,}|_{3,}")
 
 
 def mask(sentence: str) -> str:
-    sentence = _ADDRESS.sub("@", _URL.sub("http", sentence[:_SENTENCE_CHARACTERS]))
+    sentence = _ADDRESS.sub("@", _URL.sub("http", sentence))
     return _RULE.sub("-", _NUMBER.sub("0", sentence))
 
 
@@ -32,7 +32,7 @@ def tokenise(subwords: Subwords | Pieces, sentences: Iterable[str], room: int = 
     for sentence in sentences:
         if room < 4 or len(rows) == SENTENCES:
             break
-        row = subwords.encode([mask(sentence)]).ids[: min(SENTENCE_TOKENS, room) - 1]
+        row = subwords.encode([mask(sentence[:_SENTENCE_CHARACTERS])]).ids[: min(SENTENCE_TOKENS, room) - 1]
         rows.append(np.append(row, END))
         room -= len(rows[-1])
     return rows

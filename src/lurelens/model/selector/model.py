@@ -10,12 +10,12 @@ from lurelens.model.folder import Folder
 from lurelens.model.judgement import Judgement
 from lurelens.model.onnx import open_session
 from lurelens.model.selector.lure_prior import lure_prior
-from lurelens.model.selector.words import WordTokeniser
+from lurelens.model.selector.pieces import PIECES_FILE, PieceTokeniser
+from lurelens.model.selector.words import VOCABULARY_FILE, WordTokeniser
 from lurelens.model.subwords import TOKENISER_FILE, Subwords
 
 ENCODER_FILE = "encoder.onnx"
 HEAD_FILE = "head.onnx"
-VOCABULARY_FILE = "vocabulary.txt"
 
 
 # Matrix products of one row take another code path, whose last digits differ. With this mail added to every batch,
@@ -34,6 +34,11 @@ def layout(counts: Sequence[int]) -> dict[str, np.ndarray]:
     return {"mail": mail, "position": np.arange(len(mail)) - (sizes.cumsum() - sizes)[mail], "counts": sizes}
 
 
+def token_counts(inputs: dict[str, np.ndarray]) -> np.ndarray:
+    """Of each sentence in an encoder's inputs."""
+    return inputs["lengths"] if "lengths" in inputs else inputs["mask"].sum(1)
+
+
 class SelectorModel:
     def __init__(self, folder: Folder) -> None:
         self._encoder = open_session(folder.read(ENCODER_FILE))
@@ -42,6 +47,8 @@ class SelectorModel:
         self._tokeniser: Tokeniser
         if VOCABULARY_FILE in folder.settings.files:
             self._tokeniser = WordTokeniser(folder.read(VOCABULARY_FILE).decode().split("\n"))
+        elif PIECES_FILE in folder.settings.files:
+            self._tokeniser = PieceTokeniser(folder.read(PIECES_FILE))
         else:
             self._tokeniser = Subwords(folder.read(TOKENISER_FILE).decode())
 
@@ -49,8 +56,9 @@ class SelectorModel:
         mails = [*mails, _COMPANION]
         sentences = [sentence for mail in mails for sentence in mail]
         counts = list(map(len, mails))
-        runs = self._tokeniser.inputs(sentences)
-        inputs = {"vectors": np.concatenate([self._encoder.run(None, run)[0] for run in runs]), **layout(counts)}
+        encoded = [(self._encoder.run(None, run)[0], token_counts(run)) for run in self._tokeniser.inputs(sentences)]
+        vectors, tokens = map(np.concatenate, zip(*encoded, strict=True))
+        inputs = {"vectors": vectors, **layout(counts), "tokens": tokens}
         if "prior" in self._head_inputs:
             inputs["prior"] = np.concatenate([lure_prior(mail) for mail in mails])
         logits, weights = self._head.run(None, {name: inputs[name] for name in self._head_inputs})

@@ -8,6 +8,7 @@ import numpy as np
 
 from lurelens.mail.text.folding import fold
 
+VOCABULARY_FILE = "vocabulary.txt"
 GAP, UNKNOWN = 0, 1  # a gap stands between sentences
 MASKS = ("<gap>", "<unknown>", "<url>", "<address>", "<number>", "<amount>", "<code>", "<host>", "<symbol>")
 STEM_LETTERS = 8  # cutting words here merges most inflections in all six languages
@@ -70,25 +71,31 @@ class WordTokeniser(dict[str, bytes]):
         return np.frombuffer(b"".join(map(self.__getitem__, chunks)), np.int32)
 
     def inputs(self, sentences: Sequence[str]) -> Iterator[dict[str, np.ndarray]]:
-        """The encoder's inputs, in runs of whole sentences that fit the processor's cache."""
-        ids = self.ids(sentences)
-        ends = sentence_ends(ids)
-        runs = -(-len(ids) // _TOKENS_PER_RUN)
-        for run in np.split(ids, ends[ends.searchsorted(np.arange(1, runs) * len(ids) // runs)]) if runs > 1 else [ids]:
-            if len(run):
-                yield pack_windows(run, len(self.vocabulary))
+        return window_runs(self.ids(sentences))
+
+    def files(self) -> dict[str, bytes]:
+        return {VOCABULARY_FILE: "\n".join(self.vocabulary).encode()}
+
+
+def window_runs(ids: np.ndarray) -> Iterator[dict[str, np.ndarray]]:
+    """The encoder's inputs, in runs of whole sentences that fit the processor's cache."""
+    ends = sentence_ends(ids)
+    runs = -(-len(ids) // _TOKENS_PER_RUN)
+    for run in np.split(ids, ends[ends.searchsorted(np.arange(1, runs) * len(ids) // runs)]) if runs > 1 else [ids]:
+        if len(run):
+            yield pack_windows(run)
 
 
 def sentence_ends(ids: np.ndarray) -> np.ndarray:
     return (ids == GAP).nonzero()[0] + 1
 
 
-def pack_windows(ids: np.ndarray, vocabulary_size: int) -> dict[str, np.ndarray]:
+def pack_windows(ids: np.ndarray) -> dict[str, np.ndarray]:
     """The encoder's inputs: the distinct words, and one window of three per token. Nothing is padded."""
-    is_used = np.zeros(vocabulary_size, bool)
+    is_used = np.zeros(ids.max() + 1, bool)
     is_used[ids] = True
     words = is_used.nonzero()[0]
-    place = np.empty(vocabulary_size, np.int64)
+    place = np.empty(len(is_used), np.int64)
     place[words] = np.arange(len(words))
     local = np.concatenate(([GAP], place[ids], [GAP]))
     is_gap = ids == GAP

@@ -73,7 +73,8 @@ def held_out_verdicts(mail: HeldOut, combiner: Combiner) -> np.ndarray:
     return np.array(verdicts)
 
 
-def _card_sections(mail: HeldOut, combiner: Combiner) -> dict[str, str]:
+def held_out_results(mail: HeldOut, combiner: Combiner) -> dict[str, str]:
+    """The card's sections on a fitted judge."""
     verdicts = held_out_verdicts(mail, combiner)
     rows = [
         f"| {'Phishing' if label else 'Honest'} | {kind} | {len(found):,} | {np.mean(found == 'phishing'):.1%} "
@@ -82,10 +83,6 @@ def _card_sections(mail: HeldOut, combiner: Combiner) -> dict[str, str]:
         for kind in sorted(set(mail.kinds))
         if len(found := verdicts[(mail.labels == label) & np.char.startswith(mail.kinds, kind)])
     ]
-    privacy = "The phrases are stored only as the weights of hashes that occur in several mails."
-    if combiner.second:
-        privacy += " The second reader is cut down from the encoder named above, whose licence holds for it too."
-        privacy += " Its vocabulary is a part of that encoder's."
     return {
         "Held-out results": "Each mail was scored by models fitted without its source, or for validation mail without "
         "its group. The findings' weights and the thresholds were chosen on these scores, so expect somewhat worse.\n\n"
@@ -93,6 +90,15 @@ def _card_sections(mail: HeldOut, combiner: Combiner) -> dict[str, str]:
         "Lists": "The judge also uses lists of sites, from Google's Chrome UX Report (CC BY 4.0), 2factorauth (MIT), "
         "Wikidata through the name-suggestion-index (CC0, BSD-3-Clause) and Sublime Security (MIT). Their notices are "
         "in `lurelens/signals/lists/README.md`.",
+    }
+
+
+def _card_sections(mail: HeldOut, combiner: Combiner) -> dict[str, str]:
+    privacy = "The phrases are stored only as the weights of hashes that occur in several mails."
+    if combiner.second:
+        privacy += " The second reader is cut down from the encoder named above, whose licence holds for it too."
+        privacy += " Its vocabulary is a part of that encoder's."
+    return held_out_results(mail, combiner) | {
         "Privacy": f"{privacy} Addresses, URLs and digits are masked before training.",
         "Labels": f"The mail of the source `{WRITTEN}`, with its lures, asks and kinds, is model-written. "
         "The lure sentences, asks and kinds behind the bundled model are model-labelled.",

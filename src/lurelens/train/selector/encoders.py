@@ -7,11 +7,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lurelens.model.selector.model import VOCABULARY_FILE
+from lurelens.model.selector.pieces import PieceTokeniser
 from lurelens.model.selector.words import GAP, MASKS, UNKNOWN, WordTokeniser, pack_windows, sentence_ends
 from lurelens.model.subwords import TOKENISER_FILE, Subwords, pad_rows
 from lurelens.train.pretrained import load_pretrained
+from lurelens.train.selector.options import Options
 from lurelens.train.selector.segments import segment_max
+from lurelens.train.selector.word_vectors import FrozenVectors
+
+EMBEDDING, FILTERS = 150, 150
 
 
 class SentenceEncoder(nn.Module):
@@ -30,6 +34,17 @@ class SentenceEncoder(nn.Module):
         """What scanning needs to tokenise in the same way."""
         raise NotImplementedError
 
+    def word_vectors(self, words: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    @torch.no_grad()
+    def word_sums(self, rows: Sequence[np.ndarray]) -> Tensor:
+        """The sum of each sentence's word vectors."""
+        device = next(self.parameters()).device
+        words, places = torch.from_numpy(np.concatenate(rows)).long().to(device).unique(return_inverse=True)
+        starts = torch.tensor([0, *map(len, rows[:-1])], device=device).cumsum(0)
+        return functional.embedding_bag(places, self.word_vectors(words), starts, mode="sum")
+
 
 class E1D(SentenceEncoder):
     """Embedding, dropout, a convolution of width 3, and the maximum over the sentence.
@@ -38,17 +53,18 @@ class E1D(SentenceEncoder):
     """
 
     def __init__(
-        self, tokeniser: WordTokeniser, word_dropout: float = 0.0, embedding: int = 150, filters: int = 150
+        self, tokeniser: WordTokeniser | PieceTokeniser, vectors: FrozenVectors | int, options: Options
     ) -> None:
+        """`vectors` are the words' own, or else the number of words to learn them for."""
         super().__init__()
         self.tokeniser = tokeniser
-        self.word_dropout = word_dropout
-        self.width = filters
-        self.embedding = nn.Embedding(len(tokeniser.vocabulary), embedding, padding_idx=GAP)
-        self.embedding.weight.data *= 0.05
+        self.word_dropout = options.word_dropout
+        self.width = FILTERS
+        self.embedding = _learnt_vectors(vectors) if isinstance(vectors, int) else vectors
         self.dropout = nn.Dropout(0.2)
-        self.taps = nn.Parameter(torch.randn(3, embedding, filters) / (3 * embedding) ** 0.5)
-        self.bias = nn.Parameter(torch.zeros(filters))
+        size = self.embedding.embedding_dim
+        self.taps = nn.Parameter(torch.randn(3, size, FILTERS) / (3 * size) ** 0.5)
+        self.bias = nn.Parameter(torch.zeros(FILTERS))
 
     def tokenise(self, sentences: Sequence[str]) -> list[np.ndarray]:
         ids = self.tokeniser.ids(sentences)
@@ -59,19 +75,28 @@ class E1D(SentenceEncoder):
         ids = np.concatenate(rows)
         if self.training and self.word_dropout:
             ids[(torch.rand(len(ids)).numpy() < self.word_dropout) & (ids >= len(MASKS))] = UNKNOWN
-        return pack_windows(ids, len(self.tokeniser.vocabulary))
+        return pack_windows(ids)
 
     def files(self) -> dict[str, bytes]:
-        return {VOCABULARY_FILE: "\n".join(self.tokeniser.vocabulary).encode()}
+        return self.tokeniser.files()
+
+    def word_vectors(self, words: Tensor) -> Tensor:
+        return self.embedding(words).float()
 
     def forward(self, words: Tensor, windows: Tensor, sentence: Tensor, lengths: Tensor) -> Tensor:
-        vectors = self.dropout(self.embedding(words).float())
+        vectors = self.dropout(self.word_vectors(words))
         if torch.onnx.is_in_onnx_export():
             before, own, after = ((vectors @ self.taps[tap]).index_select(0, windows[tap]) for tap in range(3))
             pooled = segment_max(before + own + after, sentence, lengths.shape[0])
         else:
             pooled = _pool_with_sparse_gradient(vectors @ self.taps, windows, lengths)
         return (pooled + self.bias).relu()
+
+
+def _learnt_vectors(words: int) -> nn.Embedding:
+    embedding = nn.Embedding(words, EMBEDDING, padding_idx=GAP)
+    embedding.weight.data *= 0.05
+    return embedding
 
 
 def _pool_with_sparse_gradient(tables: Tensor, windows: Tensor, lengths: Tensor) -> Tensor:
@@ -89,11 +114,10 @@ def _pool_with_sparse_gradient(tables: Tensor, windows: Tensor, lengths: Tensor)
 class Pretrained(SentenceEncoder):
     """A transformer, fine-tuned; a sentence's vector is the mean of its tokens' last states."""
 
-    rate_factor = 0.025
-
-    def __init__(self, name: str) -> None:
+    def __init__(self, options: Options) -> None:
         super().__init__()
-        self.transformer, tokenizer = load_pretrained(name, attn_implementation="eager")
+        self.rate_factor = options.encoder_rate
+        self.transformer, tokenizer = load_pretrained(options.encoder, attn_implementation="eager")
         self.tokeniser = Subwords(tokenizer.backend_tokenizer.to_str())
         self.width = self.transformer.config.hidden_size
 
@@ -106,16 +130,21 @@ class Pretrained(SentenceEncoder):
     def files(self) -> dict[str, bytes]:
         return {TOKENISER_FILE: self.tokeniser.definition.encode()}
 
+    def word_vectors(self, words: Tensor) -> Tensor:
+        return self.transformer.get_input_embeddings()(words)
+
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         if torch.onnx.is_in_onnx_export():
             return self._mean_state(ids, mask)
         # In groups of similar length: most sentences are far shorter than the batch's longest.
         lengths, order = mask.sum(1).sort()
-        groups = [
-            self._mean_state(ids[rows, : sizes[-1]], mask[rows, : sizes[-1]])
-            for rows, sizes in zip(order.split(32), lengths.split(32), strict=True)
-        ]
-        return torch.cat(groups)[order.argsort()]
+        size = 512 if ids.is_cuda else 32
+        with torch.autocast("cuda", torch.bfloat16, enabled=ids.is_cuda and torch.cuda.is_bf16_supported()):
+            groups = [
+                self._mean_state(ids[rows, : sizes[-1]], mask[rows, : sizes[-1]])
+                for rows, sizes in zip(order.split(size), lengths.cpu().split(size), strict=True)
+            ]
+        return torch.cat(groups)[order.argsort()].float()
 
     def _mean_state(self, ids: Tensor, mask: Tensor) -> Tensor:
         states = self.transformer(input_ids=ids, attention_mask=mask).last_hidden_state

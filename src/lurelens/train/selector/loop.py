@@ -11,7 +11,8 @@ import torch
 from lurelens.progress import tell, track
 from lurelens.train.checkpoints import save_checkpoint
 from lurelens.train.pretrained import best_device
-from lurelens.train.selector.network import SelectorInput, SelectorNetwork
+from lurelens.train.selector.inputs import SelectorInput, draw_epoch
+from lurelens.train.selector.network import SelectorNetwork
 from lurelens.train.selector.options import Options
 
 WARM_UP = 0.03
@@ -23,8 +24,9 @@ def fit(
     options: Options,
     validation: Sequence[SelectorInput] = (),
     checkpoint: Path | None = None,
+    weights: np.ndarray | None = None,
 ) -> None:
-    """Train, keeping the best epoch on `validation`; without it, the last."""
+    """Train, keeping the best epoch on `validation`; without it, the last. `weights` are the mails' chances."""
     network.to(best_device())
     groups = [
         {"params": network.encoder.parameters(), "factor": network.encoder.rate_factor},
@@ -41,9 +43,7 @@ def fit(
         # Seeded per epoch, so that a resumed run equals an unbroken one.
         generator = np.random.default_rng((options.seed, epoch))
         torch.manual_seed(int(generator.integers(2**62)))
-        loss = _run_epoch(
-            network, optimiser, [inputs[index] for index in generator.permutation(len(inputs))], options, epoch
-        )
+        loss = _run_epoch(network, optimiser, draw_epoch(inputs, weights, options.splice, generator), options, epoch)
         line = f"epoch {epoch + 1}/{options.epochs}: loss {loss:.4f}"
         if validation:
             logits, _ = network.predict(validation, options.batch_size)
@@ -69,15 +69,16 @@ def _run_epoch(
 ) -> float:
     network.train()
     starts = range(0, len(inputs), options.batch_size)
-    total = 0.0
+    total: torch.Tensor | float = 0.0
     for start in track(starts, f"Epoch {epoch + 1}/{options.epochs}"):
         done = (epoch + (start + 1) / len(inputs)) / options.epochs
+        schedule = 1.0 if options.form == "printed" else min(done / WARM_UP, 1.02 - done)
         for group in optimiser.param_groups:
-            group["lr"] = options.learning_rate * group["factor"] * min(done / WARM_UP, 1.02 - done)
+            group["lr"] = options.learning_rate * group["factor"] * schedule
         for loss in network.head.losses(*network.encode(inputs[start : start + options.batch_size])):
             optimiser.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimiser.step()
-        total += loss.item()
-    return total / len(starts)
+            total += loss.detach()
+    return float(total) / len(starts)

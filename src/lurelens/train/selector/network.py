@@ -1,32 +1,28 @@
 """An encoder and a method, joined; and the batches that they read."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lurelens.model.selector.model import layout
+from lurelens.model.selector.model import layout, token_counts
 from lurelens.train.selector.encoders import SentenceEncoder
+from lurelens.train.selector.inputs import SelectorInput
 from lurelens.train.selector.segments import Mails
-
-
-@dataclass(slots=True)
-class SelectorInput:
-    rows: list[np.ndarray]  # the ids of each sentence
-    label: int
-    prior: np.ndarray | None = None  # see model/lure_prior.py
 
 
 class Batch(NamedTuple):
     mails: Mails
     labels: Tensor
+    coverage: Tensor | float = 0.0  # of each sentence, where a method needs it
 
 
 class SelectorHead(nn.Module):
     """What a method adds to the encoder."""
+
+    needs_coverage = False
 
     def losses(self, vectors: Tensor, batch: Batch) -> Iterator[Tensor]:
         """One loss per optimiser step of a training iteration."""
@@ -37,9 +33,15 @@ class SelectorHead(nn.Module):
         raise NotImplementedError
 
     def forward(
-        self, vectors: Tensor, mail: Tensor, position: Tensor, counts: Tensor, prior: Tensor | None = None
+        self,
+        vectors: Tensor,
+        mail: Tensor,
+        position: Tensor,
+        counts: Tensor,
+        tokens: Tensor,
+        prior: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
-        return self.infer(vectors, Mails(mail, position, counts, prior))
+        return self.infer(vectors, Mails(mail, position, counts, tokens, prior))
 
 
 class SelectorNetwork(nn.Module):
@@ -54,12 +56,15 @@ class SelectorNetwork(nn.Module):
         def tensors(arrays: dict[str, np.ndarray]) -> dict[str, Tensor]:
             return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
 
-        vectors = self.encoder(**tensors(self.encoder.collate([row for mail in inputs for row in mail.rows])))
-        places = layout([len(mail.rows) for mail in inputs])
+        rows = [row for mail in inputs for row in mail.rows]
+        sentences = self.encoder.collate(rows)
+        places = layout([len(mail.rows) for mail in inputs]) | {"tokens": token_counts(sentences)}
         if priors := [mail.prior for mail in inputs if mail.prior is not None]:
             places["prior"] = np.concatenate(priors)
-        mails = Mails(**tensors(places))
-        return vectors, Batch(mails, torch.tensor([mail.label for mail in inputs], device=device))
+        batch = Batch(Mails(**tensors(places)), torch.tensor([mail.label for mail in inputs], device=device))
+        if self.training and self.head.needs_coverage:
+            batch = batch._replace(coverage=batch.mails.coverage(self.encoder.word_sums(rows)))
+        return self.encoder(**tensors(sentences)), batch
 
     @torch.no_grad()
     def predict(self, inputs: Sequence[SelectorInput], batch_size: int = 64) -> tuple[np.ndarray, list[np.ndarray]]:

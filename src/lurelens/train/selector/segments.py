@@ -37,6 +37,7 @@ class Mails(NamedTuple):
     mail: Tensor
     position: Tensor
     counts: Tensor
+    tokens: Tensor  # of each sentence
     prior: Tensor | None = None
 
     def sum(self, values: Tensor) -> Tensor:
@@ -56,10 +57,17 @@ class Mails(NamedTuple):
         shifted = scores - self.spread(self.max(scores.detach()))
         return shifted - self.spread(self.sum(shifted.exp()).log())
 
-    def top(self, scores: Tensor) -> Tensor:
-        """A hard mask on each mail's best sentence; the first of equals."""
+    def top(self, scores: Tensor, count: int = 1) -> Tensor:
+        """A hard mask on each mail's `count` best sentences; the first of equals."""
         earliness = torch.where(scores == self.spread(self.max(scores)), -self.position.float(), LOWEST)
-        return (earliness == self.spread(self.max(earliness))).float()
+        best = earliness == self.spread(self.max(earliness))
+        if count == 1:
+            return best.float()
+        return torch.maximum(best.float(), self.top(torch.where(best, LOWEST, scores), count - 1))
+
+    def coverage(self, rows: Tensor) -> Tensor:
+        """The cosine of each sentence's row and the sum of its mail's."""
+        return torch.cosine_similarity(rows, self.spread(self.sum(rows)))
 
     def neighbours(self, rows: Tensor) -> Tensor:
         """Each sentence's row between the one before and the one after it, with zeros past the mail's ends."""

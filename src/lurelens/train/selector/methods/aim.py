@@ -1,7 +1,7 @@
 """AIM (Vo et al., ICLR 2023): an additive explainer with a weight per sentence and class.
 
 Its black box is the shared classifier, which learns from whole mails in the same run and gets no gradient from
-the explainer.
+the explainer. The approximator learns the true labels; a masked mail has none, so there the black box answers.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from lurelens.train.selector.network import Batch
 from lurelens.train.selector.options import Options
 from lurelens.train.selector.segments import Mails
 
-ALPHA, BETA = 1.8, 1e-3
+ALPHA = 1.8
 
 
 class Method(Selection):
@@ -46,8 +46,8 @@ class Method(Selection):
         yield (
             black_box_loss
             + cross_entropy(mails.sum(weights * mask[:, None]), masked.argmax(1))
-            + ALPHA * cross_entropy(approximation, whole.argmax(1))
-            + BETA * (mails.sum(weights.square()) + 1e-8).sqrt().sum()
+            + ALPHA * cross_entropy(approximation, batch.labels)
+            + self.options.bottleneck * (mails.sum(weights.square()) + 1e-8).sqrt().sum()
         )
 
     def _select(self, x: Tensor, mails: Mails) -> Tensor:

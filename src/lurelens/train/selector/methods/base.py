@@ -1,4 +1,4 @@
-"""What the paper's six methods share: normalisation, pooling, the classifier, and inference from the top sentence."""
+"""What the paper's six methods share: normalisation, pooling, the classifier, and inference from the top sentences."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -30,13 +30,23 @@ def concrete(logits: Tensor, temperature: float) -> Tensor:
     return ((logits + gumbel(logits) - gumbel(logits)) / temperature).sigmoid()
 
 
+class MailSelector(nn.Module):
+    """The paper's ω(X): three hidden layers, on each sentence beside the mean of its mail."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.layers = mlp(2 * width, 100, 100, 100, 1)
+
+    def forward(self, x: Tensor, mails: Mails) -> Tensor:
+        return self.layers(torch.cat((x, mails.spread(mails.mean(x))), 1))[:, 0]
+
+
 class Selection(SelectorHead):
     def __init__(self, width: int, options: Options) -> None:
         super().__init__()
         self.options = options
-        self.is_normalised = options.form == "normalised"
-        # With a fixed length, the encoder cannot shrink its vectors to escape a penalty on them.
-        self.normalise = nn.LayerNorm(width, elementwise_affine=False) if self.is_normalised else nn.Identity()
+        is_normalised = options.form == "normalised"
+        self.normalise = nn.LayerNorm(width, elementwise_affine=False) if is_normalised else nn.Identity()
         self.classifier = mlp(width, 100, 100, 2)
 
     def rank(self, x: Tensor, mails: Mails) -> Tensor:
@@ -49,7 +59,7 @@ class Selection(SelectorHead):
     def pool(self, x: Tensor, mask: Tensor, mails: Mails) -> Tensor:
         total = mails.sum(x * mask[:, None])
         # Divided, a classifier that learns on many sentences sees the same scale when it is tested on one.
-        return total / mails.sum(mask).clamp(min=1)[:, None] if self.is_normalised else total
+        return total if self.options.form == "printed" else total / mails.sum(mask).clamp(min=1)[:, None]
 
     def classify(self, x: Tensor, mask: Tensor, mails: Mails) -> Tensor:
         return self.classifier(self.pool(x, mask, mails))
@@ -63,6 +73,6 @@ class Selection(SelectorHead):
     def infer(self, vectors: Tensor, mails: Mails) -> tuple[Tensor, Tensor]:
         x = self.normalise(vectors)
         scores = self.rank(x, mails)
-        logits = self.classify(x, mails.top(scores), mails)
+        logits = self.classify(x, mails.top(scores, self.options.selected), mails)
         # Shares of the mail, since probabilities near 1 would tie.
         return logits[:, 1] - logits[:, 0], mails.log_softmax(scores).exp()

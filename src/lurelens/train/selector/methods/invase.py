@@ -6,22 +6,20 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from lurelens.train.selector.methods.base import Selection, mlp
+from lurelens.train.selector.methods.base import MailSelector, Selection, mlp
 from lurelens.train.selector.network import Batch
 from lurelens.train.selector.options import Options
 from lurelens.train.selector.segments import Mails
-
-SPARSITY = 0.1
 
 
 class Method(Selection):
     def __init__(self, width: int, options: Options) -> None:
         super().__init__(width, options)
-        self.actor = mlp(width, 100, 100, 1, dropout=0.0)
+        self.actor = MailSelector(width)  # as the AI2TALE paper gives it
         self.baseline = mlp(width, 100, 100, 2)
 
     def rank(self, x: Tensor, mails: Mails) -> Tensor:
-        return self.actor(x.detach())[:, 0]
+        return self.actor(x.detach(), mails)
 
     def objectives(self, x: Tensor, batch: Batch) -> Iterator[Tensor]:
         mails = batch.mails
@@ -38,4 +36,5 @@ class Method(Selection):
             critic_error, baseline_error = errors()
         logits = self.rank(x, mails)
         log_likelihood = -mails.sum(binary_cross_entropy_with_logits(logits, mask, reduction="none"))
-        yield (-(baseline_error - critic_error) * log_likelihood + SPARSITY * mails.mean(logits.sigmoid())).mean()
+        sparsity = self.options.bottleneck * mails.mean(logits.sigmoid())
+        yield (sparsity - (baseline_error - critic_error) * log_likelihood).mean()

@@ -1,4 +1,4 @@
-"""L2X (Chen et al., ICML 2018): a Gumbel-softmax sample of exactly one sentence, with no penalty."""
+"""L2X (Chen et al., ICML 2018): a Gumbel-softmax sample of k sentences, with no penalty."""
 
 from collections.abc import Iterator
 
@@ -28,7 +28,9 @@ class Method(Selection):
         return self.score(torch.cat((mails.spread(whole), local), 1))[:, 0]
 
     def sample(self, logits: Tensor, mails: Mails) -> Tensor:
-        return mails.log_softmax((logits + gumbel(logits)) / self.options.temperature).exp()
+        """The largest of k draws, for each sentence."""
+        draws = logits[:, None].expand(-1, self.options.selected)
+        return mails.log_softmax((draws + gumbel(draws)) / self.options.temperature).exp().amax(1)
 
     def objectives(self, x: Tensor, batch: Batch) -> Iterator[Tensor]:
         yield self.class_loss(x, self.sample(self.rank(x, batch.mails), batch.mails), batch)

@@ -11,12 +11,11 @@ from torch import Tensor
 from lurelens.train.selector.methods import l2x
 from lurelens.train.selector.network import Batch
 
-BETA = 0.1
-
 
 class Method(l2x.Method):
     def objectives(self, x: Tensor, batch: Batch) -> Iterator[Tensor]:
         mails = batch.mails
         log_p = mails.log_softmax(self.rank(x, mails))
         divergence = mails.sum(log_p.exp() * log_p) + mails.counts.log()
-        yield self.class_loss(x, self.sample(log_p, mails), batch) / math.log(2) + BETA * divergence.mean()
+        penalty = self.options.bottleneck * self.options.selected * divergence.mean()
+        yield self.class_loss(x, self.sample(log_p, mails), batch) / math.log(2) + penalty
