@@ -14,7 +14,8 @@ _ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]
 _CROWDED_TAG = re.compile(rf"<[a-zA-Z][^\s/>]*+(?:{_ATTRIBUTE}){{0,{limits.HTML_ATTRIBUTES}}}+({_ATTRIBUTE})?")
 _REST_OF_TAG = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+"""
 _FORMATTING = "a b big code em font i nobr s small strike strong tt u".split()
-_FORMATTING_TAG = re.compile(rf"<((?i:{'|'.join(_FORMATTING)})(?=[\s/>]){_REST_OF_TAG})")
+# The look ahead only saves time, by passing over end tags, divs and tables.
+_FORMATTING_TAG = re.compile(rf"<(?=[^/dt]|t[tT])((?i:{'|'.join(_FORMATTING)})(?=[\s/>]){_REST_OF_TAG})")
 _TAG = re.compile(rf"<!--.*?(?:-->|\Z)|<(/?)([a-zA-Z][^\s/>]*+)({_REST_OF_TAG})", re.S)
 _CLOSE_THEMSELVES = frozenset("area base br col hr img input link meta wbr p li dd dt td th tr option".split())
 
