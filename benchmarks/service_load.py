@@ -8,11 +8,13 @@ Run it on a quiet machine.
 import argparse
 import asyncio
 import itertools
+import os
 import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -62,7 +64,8 @@ class Load:
         requests, used, started = itertools.cycle(self.requests), self._own_cpu(), time.perf_counter()
         until = started + self.seconds
         slow = asyncio.create_task(post(self.port, itertools.repeat(request(beside)) if beside else (), until))
-        times = sum(await asyncio.gather(*(post(self.port, requests, until) for _ in range(count))), [])  # noqa: RUF017
+        of_each = await asyncio.gather(*(post(self.port, requests, until) for _ in range(count)))
+        times = list(itertools.chain.from_iterable(of_each))
         rate = len(times) / (time.perf_counter() - started)
         overhead = (self._own_cpu() - used) / len(times)
         if slow_times := await slow:
@@ -82,36 +85,51 @@ class Load:
         return sum(self.process.cpu_times()[:2])
 
     def _row(self, name: str, rate: float, median: str, p99: str, overhead: float) -> None:
-        memory = sum(one.memory_full_info().pss for one in (self.process, *self.process.children(recursive=True)))
+        memory = 0
+        for process in (self.process, *self.process.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                memory += process.memory_full_info().pss
         cells = (name, self.jobs, f"{rate:,.0f}", median, p99, f"{1000 * overhead:.2f} ms", f"{memory / 1e6:,.0f} MB")
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-async def measure(jobs: int, mails: list[bytes], mailbox: bytes, seconds: float) -> tuple[float, float]:
-    with running_service("--jobs", str(jobs), "--max-megabytes", "500") as running:
+@asynccontextmanager
+async def warm_service(jobs: int, mails: list[bytes], seconds: float, *prefix: str) -> AsyncIterator[Load]:
+    with running_service("--jobs", str(jobs), "--max-megabytes", "500", prefix=prefix) as running:
         load = Load(jobs, urlsplit(running.url).port or 0, psutil.Process(running.process.pid), mails, seconds)
         first_round = iter(load.requests)
         await asyncio.gather(*(post(load.port, first_round) for _ in range(CLIENTS)))
-        await load.clients("One client", 1)
-        rates = await load.clients(f"{CLIENTS} clients", CLIENTS), await load.mailbox(mailbox)
-        await load.clients("One client", 1, beside=SLOW_MAIL)
-        return rates
+        yield load
+
+
+async def measure(more_jobs: int, mails: list[bytes], mailbox: bytes, seconds: float) -> None:
+    many, whole = {}, {}
+    for jobs in (1, more_jobs):
+        async with warm_service(jobs, mails, seconds) as load:
+            await load.clients("One client", 1)
+            await load.clients("One client", 1, beside=SLOW_MAIL)
+            many[jobs], whole[jobs] = await load.clients(f"{CLIENTS} clients", CLIENTS), await load.mailbox(mailbox)
+    # Even one job uses a second core, for the main process and for slow mail.
+    async with warm_service(1, mails, seconds, "taskset", "-c", str(min(os.sched_getaffinity(0)))) as load:
+        one_core = await load.clients(f"{CLIENTS} clients, the service held to one core", CLIENTS)
+    print(
+        f"\n{more_jobs} jobs serve {CLIENTS} clients {many[more_jobs] / one_core:.2f} times as fast as one core, and "
+        f"{many[more_jobs] / many[1]:.2f} times as fast as one job; a mailbox {whole[more_jobs] / whole[1]:.2f} times."
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path, metavar="CORPUS")
     parser.add_argument("--jobs", type=int, default=2, help="to compare with one")
-    parser.add_argument("--seconds", type=float, default=12, help="for each row")
+    parser.add_argument("--seconds", type=float, default=10, help="for each row")
     arguments = parser.parse_args()
     mails = [item.raw for item in read_mix(arguments.corpus)]
     with tempfile.TemporaryDirectory() as folder:
         mailbox = write_mbox(Path(folder, "mailbox"), repeated(mails, MAILBOX_MAILS)).read_bytes()
     print("| Load | `--jobs` | Mails a second | Median | p99 | CPU a mail outside the workers | Memory |")
     print("|---" * 7 + "|")
-    one, more = (uvloop.run(measure(jobs, mails, mailbox, arguments.seconds)) for jobs in (1, arguments.jobs))
-    print(f"\n{arguments.jobs} jobs against one: {more[0] / one[0]:.2f} times for clients, ", end="")
-    print(f"{more[1] / one[1]:.2f} times for a mailbox")
+    uvloop.run(measure(arguments.jobs, mails, mailbox, arguments.seconds))
 
 
 if __name__ == "__main__":

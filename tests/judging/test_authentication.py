@@ -4,7 +4,10 @@ from hypothesis import strategies as st
 from mailing import mail
 from signal_mail import codes, results
 
+from lurelens import Scanner
+from lurelens.mail.sources.item import Item
 from lurelens.signals.authentication import split_clauses
+from lurelens.signals.profile import Profile
 
 MX = ["mx.corp.example"]
 PASS, FAIL, DOUBT, UNMATCHED = {"auth_pass"}, {"auth_fail"}, {"auth_doubtful"}, {"auth_unmatched"}
@@ -59,3 +62,10 @@ def test_list_headers_excuse_no_failure(bundled):
 def test_nothing_in_a_comment_is_a_result(comment):
     clauses = split_clauses(f"id; spf=none ({comment}); dkim=none")
     assert [clause.split() for clause in clauses] == [["id"], ["spf=none"], ["dkim=none"]]
+
+
+@pytest.mark.parametrize(("dmarc", "is_allowed"), [("pass", True), ("none", False), ("temperror", False)])
+def test_with_results_beside_the_mail_only_a_pass_earns_trust(dmarc, is_allowed):
+    scanner = Scanner(profile=Profile(allow=frozenset(["supplier.example"])))
+    item = Item("", b"From: ana@supplier.example\n\nSee you.", authentication=f"rspamd; dmarc={dmarc}")
+    assert ("allowed" in [finding.code for finding in scanner.scan_batch([item])[0].findings]) == is_allowed

@@ -16,7 +16,7 @@ def credit_findings(
     if authentication.has_failed:
         return
     # Where our server says who sent each mail, a From line that it does not confirm is only a claim.
-    is_believed = authentication.has_passed or not profile.trust_auth
+    is_believed = authentication.has_passed or not (profile.trust_auth or authentication.is_trusted)
     if is_believed and holds(profile.allow, site.host, sender.address):
         yield Finding("allowed", f"{sender.address} is on the profile's allow list")
     if any(CODES[code].voids_credit for code in codes):

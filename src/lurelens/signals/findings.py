@@ -100,7 +100,8 @@ def examine(
 
 def _standing(sender: Sender | None, authentication: Authentication, profile: Profile) -> tuple[bool, bool]:
     """Whether the sender has standing that is not in doubt, and whether it is an authenticated colleague or partner."""
-    if not sender or authentication.has_failed or (profile.trust_auth and not authentication.has_passed):
+    is_pass_expected = profile.trust_auth or authentication.is_trusted
+    if not sender or authentication.has_failed or (is_pass_expected and not authentication.has_passed):
         return False, False
     return sender.has_standing, authentication.has_passed and profile.is_ours_or_a_partners(sender.site.host)
 
