@@ -2,10 +2,12 @@
 
 import asyncio
 import os
+import shutil
 import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -14,6 +16,7 @@ from hypothesis import strategies as st
 from running_service import running_service
 from service_mail import PHISHING, RECEIPT, eventually, mbox
 
+from lurelens.model.folder import BUNDLED
 from lurelens.serve import lanes
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the service forks workers only on Linux")
@@ -123,6 +126,31 @@ def test_a_stopped_service_answers_what_it_has_and_leaves_no_process(started, ho
     service.process.wait(60)
     eventually(lambda: have_ended(processes))
     assert len(service.log.read_text().splitlines()) == 1
+
+
+def test_new_workers_keep_the_model_when_its_folder_has_gone(httpx, scanner, tmp_path):
+    model = shutil.copytree(BUNDLED, tmp_path / "model")
+    with running_service("--model", str(model)) as service:
+        shutil.rmtree(model)
+        answer = httpx.post(f"{service.url}/v1/scan", content=PHISHING, trust_env=False, timeout=60)
+        assert answer.content == scanner.scan(PHISHING).to_json()
+        for process in workers(service) + forkers(service):
+            process.kill()
+        answer = httpx.post(f"{service.url}/v1/scan", content=PHISHING, trust_env=False, timeout=60)
+        assert answer.status_code == 503 and "not a model folder" in answer.json()["detail"]
+
+
+def test_where_there_is_no_fork_the_main_process_scans(httpx, scanner, tmp_path, monkeypatch):
+    from fastapi.testclient import TestClient
+
+    from lurelens.serve import access, app, database, models, service, worker
+
+    monkeypatch.setattr(models, "sys", SimpleNamespace(platform="darwin"))
+    scanning = service.Service(database.Database(tmp_path), worker.Options(), 10_000, 10_000)
+    with TestClient(app.create_app(scanning, access.Access()), base_url="http://localhost") as client:
+        for path in ("/v1/scan", "/v1/scan?store=true"):
+            assert client.post(path, content=PHISHING).content == scanner.scan(PHISHING).to_json()
+        assert metric(client, "lurelens_scan_cpu_seconds_total") == 0
 
 
 @pytest.mark.parametrize("jobs", [1, 3])

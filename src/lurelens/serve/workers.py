@@ -26,7 +26,7 @@ _BUFFER_BYTES = 1_000_000  # Linux grants about 400 kB
 
 
 class _Died(Exception):
-    """A worker has."""
+    """The worker died before it answered."""
 
 
 class _Forker:
