@@ -36,11 +36,11 @@ class _Forker:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("LURELENS_")}  # secrets
         self._control, theirs = socket.socketpair()
         with theirs:
-            # -P: a folder of hostile files may be the current one. Its own session: Ctrl-C is the service's to handle.
+            # -P: a folder of hostile files may be the current one. Its own group: Ctrl-C is the service's to handle.
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _START],
                 stdin=theirs.fileno(),
-                start_new_session=True,
+                process_group=0,
                 env={**environment, "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             )
         self.close = weakref.finalize(self, _end, self._control, self.process)
