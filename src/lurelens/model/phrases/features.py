@@ -44,11 +44,9 @@ class Features(NamedTuple):
 
     def distinct(self) -> tuple[np.ndarray, np.ndarray]:
         """Of one mail: each bucket that occurs, and its value, which is 2 if it is in the opening, else 1."""
-        buckets, values, _ = self.valued()
-        return buckets[values > 0], values[values > 0].astype(np.int32)
+        return self.distinct_by_mail()[:2]
 
-    def valued(self) -> tuple[np.ndarray, np.ndarray, Segments]:
-        """Each mail's buckets in order; their values, which are 0 for a repeat; and where each mail's are."""
+    def distinct_by_mail(self) -> tuple[np.ndarray, np.ndarray, Segments]:
         by_mail = Segments(2 * (self.mail_words.starts + self.mail_bytes.starts), self.words.size + self.runs.size)
         keys = np.empty(by_mail.total, np.int32)
         for mail, words, runs in zip(by_mail.slices(), self.mail_words.slices(), self.mail_bytes.slices(), strict=True):
@@ -56,7 +54,9 @@ class Features(NamedTuple):
         buckets = keys >> 1
         is_first = np.concatenate(([True], buckets[1:] != buckets[:-1]))
         is_first[by_mail.starts] = True
-        return buckets, (2 - (keys.astype(np.int8) & 1)) * is_first, by_mail
+        firsts = is_first.nonzero()[0]
+        keys = keys.take(firsts)
+        return keys >> 1, 2 - (keys & 1), Segments(firsts.searchsorted(by_mail.starts), len(keys))
 
     def counted(self) -> tuple[np.ndarray, np.ndarray]:
         """Each bucket that occurs, and how often."""

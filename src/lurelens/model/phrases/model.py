@@ -120,7 +120,7 @@ class PhraseModel:
         return np.array([sentences.sums(np.add(*column.T, dtype=np.int64)) for column in columns])
 
     def _whole_scores(self, features: Features) -> list[float]:
-        buckets, values, mails = features.valued()
+        buckets, values, mails = features.distinct_by_mail()
         rows, parameters = self._fetch(buckets), self.parameters
         total = mails.sums(np.multiply(values, rows[:, WHOLE], dtype=np.int64))
         mass = mails.sums(np.multiply(values * values, rows[:, RARITY], dtype=np.int64))
