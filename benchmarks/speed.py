@@ -1,4 +1,4 @@
-"""Prints the tables of docs/speed.md, in about six minutes. Run it on a quiet machine.
+"""Prints the tables of docs/speed.md, in about seven minutes. Run it on a quiet machine.
 
     python benchmarks/speed.py CORPUS
     python benchmarks/speed.py CORPUS --only rspamd
@@ -31,7 +31,7 @@ from lurelens.mail.sources.paths import read_paths
 from lurelens.signals.profile_file import to_toml
 
 ROUNDS, STARTS = 3, 5
-BAYES_MAILS, MAILBOX_MAILS, FEW_MAILS = 2000, 8000, 20
+BAYES_MAILS, MAILBOX_MAILS, FEW_MAILS = 2000, 4000, 20
 MANY_SMALL_MAILS = (30_000, 300_000)
 HONEST, READ_TWICE = EXAMPLES / "honest-receipt.eml", EXAMPLES / "phishing-account.eml"
 ONE_JOB = ("--format", "jsonl", "--jobs", 1)
