@@ -5,15 +5,15 @@ from itertools import product
 from lurelens.train.methods import PAPER_METHODS
 
 TUNING_MAILS = 3000
-RATES = (5e-4, 2e-3, 5e-3)
-# Six settings for each method: its penalty, or else the rate, by its temperature, or else the rate.
+RATES = (5e-4, 2e-3)
+# Four settings for each method: its penalty, or else the rate, by its temperature, or else the rate.
 TUNING = {
-    "ai2tale": {"bottleneck": (1e-4, 1e-3, 1e-2), "temperature": (0.5, 1.0)},
+    "ai2tale": {"bottleneck": (1e-3, 2e-3), "temperature": (0.5, 1.0)},
     "l2x": {"learning_rate": RATES, "temperature": (0.5, 1.0)},
-    "invase": {"bottleneck": (0.01, 0.1, 1.0), "learning_rate": RATES[:2]},
+    "invase": {"bottleneck": (0.01, 0.1), "learning_rate": RATES},
     "icvh": {"learning_rate": RATES, "temperature": (0.5, 1.0)},
-    "vibi": {"bottleneck": (0.01, 0.1, 1.0), "temperature": (0.7, 1.0)},
-    "aim": {"bottleneck": (1e-4, 1e-3, 1e-2), "temperature": (0.2, 1.0)},
+    "vibi": {"bottleneck": (0.01, 0.1), "temperature": (0.7, 1.0)},
+    "aim": {"bottleneck": (1e-4, 1e-3), "temperature": (0.2, 1.0)},
 }
 GRID = {"bottleneck": (0.1, 0.01, 0.001), "sigma": (0.1, 0.2, 0.3), "temperature": (0.5, 1.0)}
 ABLATIONS = {
@@ -22,12 +22,13 @@ ABLATIONS = {
     "Neither": {"bottleneck": 0.0, "random_mask": False},
     "form=normalised": {"form": "normalised"},
     "form=printed": {"form": "printed"},
+    "form=guided": {"form": "guided"},
     "lure_prior=true": {"lure_prior": True},
 }
 SAME_MAIL = {"sentences": 30, "epochs": 2}  # for both encoders
 ENCODER_TUNING = {
-    "EBERT": {"encoder_rate": (0.01, 0.025), "bottleneck": (1e-5, 1e-3)},
-    "E1D": {"learning_rate": RATES[1:], "bottleneck": (1e-5, 1e-3)},
+    "EBERT": {"encoder_rate": (0.01, 0.025), "bottleneck": (1e-4, 1e-3)},
+    "E1D": {"learning_rate": (2e-3, 5e-3), "bottleneck": (1e-3, 2e-3)},
 }
 
 
@@ -86,8 +87,8 @@ def encoders(results, arguments):
 
 
 def levers(results, arguments):
-    paper = {"epochs": 2, "sentences": 40}
-    today = paper | {"balanced": True}
+    paper = {"epochs": 3, "sentences": 40, "learning_rate": 3e-3}
+    today = paper | {"epochs": 1, "balanced": True}  # about as many steps
     vectors = today | {"word_vectors": arguments.word_vectors}
     bundled = vectors | {"form": "guided"}
     variants = {
@@ -107,7 +108,7 @@ def levers(results, arguments):
         yield run("The paper's mail", paper | {"seed": seed}, ["modern-train"])
         for name, settings in variants.items():
             yield run(name, settings | {"seed": seed}, ["modern-train"], "today")
-        yield run("on the paper's mail", bundled | {"seed": seed}, ["modern-train"])
+        yield run("on the paper's mail", bundled | paper | {"seed": seed}, ["modern-train"])
 
 
 SECTIONS = {
