@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint model
+.PHONY: demo test lint model ai2tale
 
 demo: .venv/scan-ready  ## Set up, and scan the example mail. Exit code 1 means that phishing was found.
 	@$(BIN)/lurelens scan examples/phishing-account.eml || test $$? -eq 1
@@ -24,6 +24,14 @@ model: .venv/dev-ready
 		--validation $(CORPUS)/modern-train.parquet --lures build/lures.jsonl --where 'source!=$(WITHOUT)' \
 		--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --out build/bundled
 	mv build/bundled/* src/lurelens/model/bundled/
+
+# make ai2tale CORPUS=folder [WITHOUT=source,source]
+ai2tale: .venv/dev-ready
+	$(BIN)/lurelens train $(CORPUS)/train.parquet $(CORPUS)/validation.parquet --method ai2tale \
+		--validation $(CORPUS)/modern-train.parquet --where 'source!=$(WITHOUT)' --set form=guided \
+		--set word_vectors=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 \
+		--set written=true --set folds=3 --set epochs=3 --set learning_rate=0.003 --out build/ai2tale
+	mv build/ai2tale/* src/lurelens/model/ai2tale/
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

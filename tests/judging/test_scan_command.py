@@ -69,13 +69,13 @@ def test_a_bad_model_is_a_message_not_a_traceback(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
-@pytest.mark.parametrize("stored", [None, "selector"])
+@pytest.mark.parametrize("stored", [None, "ai2tale", "selector"])
 def test_scanning_opens_no_internet_socket_and_no_pytorch(tmp_path, stored):
-    if stored:  # this one runs on ONNX Runtime, whose telemetry must be off
+    if stored == "selector":  # this one runs on ONNX Runtime, whose telemetry must be off
         shutil.unpack_archive(EXAMPLES.parent / "tests/judging/format-1/selector.tar.xz", tmp_path / "model")
     clean = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
     trace = ["strace", "-f", "-e", "trace=socket,openat", "-o", tmp_path / "trace"]
-    model = ["--model", tmp_path / "model"] if stored else []
+    model = ["--model", tmp_path / "model" if stored == "selector" else stored] if stored else []
     done = subprocess.run([*trace, *COMMAND, "scan", EXAMPLES, *model], capture_output=True, env=clean)
     calls = (tmp_path / "trace").read_text()
     assert b"6 messages" in done.stdout

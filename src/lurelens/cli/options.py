@@ -19,7 +19,7 @@ data = click.argument(
     help="Labelled mail: a folder with a subfolder or mailbox per label, or a table with a label column.",
 )
 jobs = count("--jobs", "-j", help="Processes; all cores by default.")
-model = folder("--model", envvar="LURELENS_MODEL", help="A model folder; the bundled model by default.")
+model = folder("--model", envvar="LURELENS_MODEL", help="A model folder, or ai2tale; the bundled model by default.")
 out = folder("--out", required=True, help="The new model folder.")
 output = file("--output", "-o", help="Write here, not to standard output.")
 paths = click.argument("paths", nargs=-1, help="Messages, mailboxes, tables, folders or imaps:// URLs; - is stdin.")

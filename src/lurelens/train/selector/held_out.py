@@ -16,7 +16,7 @@ from lurelens.train.selector.trainer import Trainer
 from lurelens.train.weighting import assign_folds, labels_of
 
 # One sentence tells less than a whole mail, so more honest mail may be flagged than under the phrase model.
-LENIENCY = 2.5
+LENIENCY = 1.5
 
 
 def fit_judge(trainer: Trainer, checkpoint: Path) -> tuple[Combiner, dict[str, str]]:
