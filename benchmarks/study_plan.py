@@ -94,8 +94,6 @@ def levers(results, arguments):
     variants = {
         "Today's mail, with honest notices": today,
         "and pretrained word vectors": vectors,
-        "and splicing": vectors | {"splice": 0.5},
-        "and the loss on the rest": vectors | {"rest": 1.0},
         "The guided form": bundled,
         "without coverage": bundled | {"coverage": 0.0},
         "without the loss on the rest": bundled | {"rest": 0.0},

@@ -166,6 +166,12 @@ def test_each_method_and_form_has_its_own_defaults():
     assert [choose_options(name, {}).temperature for name in ("ai2tale", "vibi", "aim")] == [0.5, 0.7, 0.2]
 
 
+@pytest.mark.parametrize("pretrained", [{"encoder": "bert"}, {"word_vectors": "minilm"}])
+def test_pretrained_vectors_are_normalised_unless_a_form_is_given(pretrained):
+    assert choose_options("ai2tale", pretrained).form == "normalised"
+    assert choose_options("ai2tale", pretrained | {"form": "noisy"}).form == "noisy"
+
+
 def test_invase_has_the_selector_of_ai2tale():
     actor, selector = head_of(invase).actor, head_of(ai2tale).selector
     assert [one.shape for one in actor.parameters()] == [one.shape for one in selector.parameters()]

@@ -70,7 +70,7 @@ def test_a_hugging_face_encoder_is_fine_tuned_and_exports(tmp_path):
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     original = transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes))
     original.save_pretrained(tmp_path / "bert")
-    options = Options(encoder=str(tmp_path / "bert"), epochs=1)
+    options = choose_options("ai2tale", {"epochs": 1}, encoder=str(tmp_path / "bert"))
     network = fit_selector(planted(64), options)
     assert not torch.equal(
         network.encoder.transformer.get_input_embeddings().weight, original.get_input_embeddings().weight

@@ -1,7 +1,7 @@
 """What can be set when training a sentence selector. Importable without PyTorch."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -69,7 +69,9 @@ class Options:
 def choose_options(method: str, settings: Mapping[str, object], **others: Any) -> Options:
     """The settings over their form's defaults, and those over the method's."""
     types = {field.name: field.type for field in fields(Options) if field.name != "method"}
-    given = check_settings(settings, types, method)
-    return Options(
-        method, **METHOD_DEFAULTS.get(method, {}) | FORM_DEFAULTS.get(given.get("form", ""), {}) | others | given
-    )
+    given = others | check_settings(settings, types, method)
+    defaults = METHOD_DEFAULTS.get(method, {}) | FORM_DEFAULTS.get(given.get("form", ""), {})
+    options = Options(method, **defaults | given)
+    # Pretrained vectors start long, and Eq. 7 would shut every sentence off before they could shrink.
+    is_pretrained = options.word_vectors or not options.is_e1d
+    return replace(options, form="normalised") if is_pretrained and "form" not in given else options
