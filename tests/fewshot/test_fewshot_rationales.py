@@ -23,6 +23,16 @@ from lurelens.train.fewshot.rationales import collect_rationales
 CLASSES = ["ham", "spam"]
 MAILS = [Example(["Win cash.", "Click now."], "spam"), Example(["Lunch at noon?"], "ham")]
 STALL = object()
+HIDDEN_TOKENS = 900  # that a reasoning model spends before its first word
+
+
+def refuse_as_openai(request):
+    if "max_tokens" in request:
+        message = "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens' instead."
+        return {"message": message, "param": "max_tokens", "code": "unsupported_parameter"}
+    if request.get("temperature", 1) != 1:
+        message = "Unsupported value: 'temperature' does not support 0 with this model."
+        return {"message": message, "param": "temperature", "code": "unsupported_value"}
 
 
 class Scripted(BaseHTTPRequestHandler):
@@ -31,7 +41,14 @@ class Scripted(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append({"path": self.path, "key": self.headers["Authorization"], **request})
+        if refusal := self.server.refuse(request):
+            self.send_response(400)
+            self.end_headers()
+            self.wfile.write(json.dumps({"error": {"type": "invalid_request_error", **refusal}}).encode())
+            return
         step = self.server.script.pop(0)
+        if request.get("max_completion_tokens", HIDDEN_TOKENS) < HIDDEN_TOKENS:
+            step = ""
         if step is STALL:
             self.rfile.read()  # until the client hangs up
             return
@@ -52,6 +69,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.delenv("LURELENS_API_KEY", raising=False)
     with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
         server.requests = []
+        server.refuse = lambda request: None
         server.source = RationaleSource("writer", f"http://127.0.0.1:{server.server_port}/v1/", tmp_path / "cache")
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -73,6 +91,24 @@ def test_the_papers_prompt_is_sent_once(server, monkeypatch):
     )
     assert all(entry.stat().st_mode & 0o077 == 0 for entry in server.source.cache.iterdir())
     assert ask(server, "a", "b", model="another") == ["a", "b"]
+
+
+def test_a_reasoning_model_is_asked_in_its_own_terms(server):
+    server.refuse = refuse_as_openai
+    assert ask(server, "greed", "routine") == ["greed", "routine"]
+    assert len(server.requests) == 4  # each refusal is met once
+
+
+def test_other_models_keep_their_limit_and_temperature(server):
+    ask(server, "a", "b", max_tokens=50)
+    assert [(request["max_tokens"], request["temperature"]) for request in server.requests] == [(50, 0)] * 2
+
+
+def test_a_refusal_that_rewording_does_not_end_is_named(server):
+    server.refuse = lambda request: {"message": "max_tokens is too large"}
+    with pytest.raises(LurelensError, match=r"answered 400.*too large"):
+        ask(server)
+    assert len(server.requests) == 2
 
 
 def test_another_services_key_is_not_sent(server, monkeypatch):

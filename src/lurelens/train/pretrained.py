@@ -1,5 +1,6 @@
 """Models from the Hugging Face hub or a folder, and the device that they train on."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -8,7 +9,14 @@ from lurelens.errors import LurelensError, needs_extra
 
 
 def best_device() -> torch.device:
+    torch.backends.cuda.enable_cudnn_sdp(False)  # that kernel is compiled again for every new length of input
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def half_precision(device: torch.device) -> AbstractContextManager[object]:
+    """A context that computes in bfloat16 on the GPUs that are built for it."""
+    is_fast = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
+    return torch.autocast("cuda", torch.bfloat16) if is_fast else nullcontext()
 
 
 def load_pretrained(name: str, kind: str = "AutoModel", **settings: Any) -> tuple[Any, Any]:
