@@ -51,6 +51,8 @@ def tiny(tmp_path_factory):
     torch.manual_seed(0)
     models = {
         "bert": transformers.BertForMaskedLM(transformers.BertConfig(**bert)),
+        # Larger weights, so that a mask token's state depends on the words around it.
+        "lively": transformers.BertForMaskedLM(transformers.BertConfig(**bert, initializer_range=0.15)),
         "roberta": transformers.RobertaForMaskedLM(transformers.RobertaConfig(**bert)),
         "distilbert": transformers.DistilBertForMaskedLM(
             transformers.DistilBertConfig(**size, dim=32, n_layers=1, n_heads=2, hidden_dim=32)

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ from lurelens.cli.main import main
 from lurelens.model.folder import open_folder
 from lurelens.model.onnx import open_session
 from lurelens.train.fewshot.export import export_classifier
-from lurelens.train.fewshot.loop import build_network, fit_network
+from lurelens.train.fewshot.loop import build_network, fit_network, make_shots
 from lurelens.train.fewshot.options import FewShotOptions
 
 HARMFUL = ["--harmful", "invoice", "--harmful", "Login"]
@@ -43,7 +44,7 @@ def table(tmp_path_factory, write_mails):
 def folder(request, tmp_path_factory, tiny, table):
     root = tmp_path_factory.mktemp(request.param)
     encoder = shutil.copytree(tiny["distilbert"], root / "encoder")
-    method = ["--method", "duallm", "--set", "epochs=2", "--set", "max-tokens=32"] if request.param == "duallm" else []
+    method = ["--method", "duallm", "--set", "epochs=30", "--set", "max-tokens=32"] if request.param == "duallm" else []
     arguments = ["--shots", 10, "--encoder", encoder, "--validation", table, *HARMFUL, *method]
     assert lurelens("train", table, "--out", root / "model", *arguments) == 0
     shutil.rmtree(encoder)  # the folder must be complete
@@ -82,7 +83,7 @@ def test_odd_text_is_judged_the_same_alone_and_in_company(folder):
 
 def test_the_folder_scans_without_pytorch_and_holds_no_path(folder):
     script = (
-        "import sys, lurelens; print(lurelens.Scanner(sys.argv[1]).scan('verify password account locked.').category,"
+        "import sys, lurelens; print(lurelens.Scanner(sys.argv[1]).scan('verify password urgent. ' * 6).category,"
         "{'torch', 'transformers', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, folder], text=True) == "login set()\n"
@@ -90,10 +91,18 @@ def test_the_folder_scans_without_pytorch_and_holds_no_path(folder):
     assert not any(str(folder.parent).encode() in path.read_bytes() for path in folder.iterdir())
 
 
+@pytest.mark.parametrize(("method", "logit"), [("blend", 1.515), ("duallm", 2.408)])
+def test_a_folder_of_the_first_release_judges_as_it_did(method, logit):
+    folder = Path(__file__).with_name("format-1") / method
+    judged = open_folder(folder).load_text_model().judge([["verify password account locked.", "team lunch."]])[0]
+    assert judged.logit == pytest.approx(logit, abs=0.02)
+    assert Scanner(folder).scan("verify password account locked.").category == "login"
+
+
 @pytest.mark.parametrize(("method", "family"), [("warp", "roberta"), ("distill", "t5")])
 def test_the_graph_agrees_with_the_network(tiny, write_mails, method, family):
-    network = build_network(method, ["invoice", "login", "work"], FewShotOptions(encoder=tiny[family], epochs=1))
-    fit_network(network, write_mails(3))
+    network = build_network(["invoice", "login", "work"], FewShotOptions(method, encoder=tiny[family], epochs=1))
+    fit_network(network, make_shots(network, write_mails(3)))
     session = open_session(export_classifier(network)["classifier.onnx"])
     for length in (0, 1, 40):
         ids = torch.arange(length) % 15 + 9

@@ -4,63 +4,79 @@ import pytest
 
 pytest.importorskip("transformers")
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from lurelens.errors import LurelensError
-from lurelens.train.fewshot.loop import build_network, fit_network, macro_f1
-from lurelens.train.fewshot.network import ClassifierInput
+from lurelens.train.fewshot.duallm import alignment_loss, pool_rationales
+from lurelens.train.fewshot.loop import build_network, fit_network, macro_f1, make_shots
+from lurelens.train.fewshot.network import BATCH, batches, label_loss
 from lurelens.train.fewshot.options import FewShotOptions
 
 CLASSES = ["invoice", "login", "work"]
 HEAD = 32 * 3 + 3
 
 
+def prepare(method, encoder, mails, **options):
+    network = build_network(CLASSES, FewShotOptions(method, encoder=encoder, **{"epochs": 3, **options}))
+    return network, make_shots(network, mails, [mail.columns["rationale"] for mail in mails])
+
+
 def trained(method, encoder, mails, **options):
-    network = build_network(method, CLASSES, FewShotOptions(method, encoder=encoder, **{"epochs": 2, **options}))
+    network, shots = prepare(method, encoder, mails, **options)
     before = {name: value.clone() for name, value in network.named_parameters()}
-    fit_network(network, mails, [mail.columns["rationale"] for mail in mails])
+    fit_network(network, shots)
     return network, {name for name, value in network.named_parameters() if not torch.equal(value, before[name])}
+
+
+def score(network, mails):
+    return macro_f1(mails, network.predict([network.encode(mail.sentences) for mail in mails]))
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "distilbert"])
 @pytest.mark.parametrize(("method", "own"), [("head", []), ("duallm", ["perturbations"]), ("warp", ["prompts"])])
-def test_frozen_methods_learn_by_their_own_parameters_alone(tiny, write_mails, family, method, own):
-    network, changed = trained(method, tiny[family], write_mails(6))
-    assert changed == {"head.linear.weight", "head.linear.bias", *own}
+def test_frozen_methods_train_their_own_parameters_alone(tiny, write_mails, family, method, own):
+    network, changed = trained(method, tiny[family], write_mails(3))
+    assert changed == {"head.weight", "head.bias", *own}
     assert network.trained_parameters() == HEAD + len(own) * 10 * 32
-    unseen = write_mails(8, seed=1)
-    assert macro_f1(unseen, network.predict([mail.sentences for mail in unseen])) > 0.85
 
 
 @pytest.mark.parametrize(("method", "family"), [("finetune", "bert"), ("distill", "t5")])
 def test_full_methods_train_the_whole_model(tiny, write_mails, method, family):
-    network, changed = trained(method, tiny[family], write_mails(6), epochs=6)
-    assert len(changed) > 15
-    unseen = write_mails(8, seed=1)
-    assert macro_f1(unseen, network.predict([mail.sentences for mail in unseen])) > 0.7
+    assert len(trained(method, tiny[family], write_mails(3))[1]) > 15
 
 
-def test_duallm_loss_is_the_papers(tiny):
-    options = FewShotOptions("duallm", encoder=tiny["bert"], perturbations=3)
-    network = build_network("duallm", CLASSES, options)
-    shots = [
-        ClassifierInput(torch.tensor([9, 10, 11]), torch.tensor([12, 6]), 0),
-        ClassifierInput(torch.tensor([20]), torch.tensor([8]), 2),
-    ]
-    expected = 0
-    for shot in shots:
-        embed = network.encoder.embed
-        vectors = torch.cat([embed([2]), embed(shot.rationale), embed(shot.mail), network.perturbations, embed([3])])
-        states = network.encoder.model(inputs_embeds=vectors[None])[0][0]
-        gap = states[0] - states[1 : 1 + len(shot.rationale)].amax(0)
-        expected += -network.head(states[0]).log_softmax(0)[shot.label] + 0.5 * gap.square().mean()
-    assert network.loss(shots).item() == pytest.approx(expected.item() / 2, rel=1e-4)
+@pytest.mark.parametrize(
+    ("method", "family", "options"),
+    [
+        ("head", "bert", {}),
+        ("duallm", "bert", {"learning_rate": 1e-3}),
+        ("finetune", "bert", {}),
+        ("warp", "lively", {"learning_rate": 0.03, "epochs": 100}),  # random weights know no label words
+        ("distill", "t5", {"learning_rate": 0.01}),
+    ],
+)
+def test_training_lowers_the_loss_and_carries_over_to_other_mail(tiny, write_mails, method, family, options):
+    network, shots = prepare(method, tiny[family], write_mails(10), **{"epochs": 40, **options})
+
+    def loss():  # not the network's own, whose sign is under test
+        return label_loss(network.logits([shot.mail for shot in shots]), shots).item()
+
+    before = loss()
+    fit_network(network, shots)
+    assert loss() < 0.7 * before
+    assert score(network, write_mails(10, seed=1)) > 0.8
 
 
-def test_hiding_rationales_changes_what_is_learnt(tiny, write_mails):
-    mails = write_mails(6)
-    shown, hidden = (trained("duallm", tiny["bert"], mails, rationale_dropout=share)[0] for share in (0, 0.5))
-    assert not torch.equal(shown.perturbations, hidden.perturbations)
-    assert macro_f1(mails, hidden.predict([mail.sentences for mail in mails])) > 0.85
+def test_duallms_steps_bring_mails_nearer_their_rationales(tiny, write_mails):
+    def gap(alignment):
+        network, shots = prepare("duallm", tiny["bert"], write_mails(4), epochs=20, alignment=alignment)
+        guided = network.states([torch.cat([shot.rationale, shot.mail]) for shot in shots])
+        targets = pool_rationales(guided, [len(shot.rationale) for shot in shots])
+        fit_network(network, shots)
+        return alignment_loss(network.summaries(shots), targets, centred=True).item()
+
+    assert gap(10) < gap(0)
 
 
 def test_a_seed_repeats_a_run_and_rationales_change_it(tiny, write_mails):
@@ -71,13 +87,31 @@ def test_a_seed_repeats_a_run_and_rationales_change_it(tiny, write_mails):
     assert not torch.equal(first, changed)
 
 
+@pytest.mark.parametrize("explained", [0, 1, 5])
+@pytest.mark.parametrize("dropout", [0, 0.5, 1])
+def test_duallm_trains_when_few_mails_have_a_rationale(tiny, write_mails, explained, dropout):
+    mails = write_mails(15)  # more than one batch
+    mails[explained:] = [replace(mail, columns={"rationale": ""}) for mail in mails[explained:]]
+    network, changed = trained("duallm", tiny["bert"], mails, rationale_dropout=dropout)
+    assert "perturbations" in changed
+    assert network.perturbations.isfinite().all()
+
+
 def test_validation_keeps_the_best_epoch(tiny, write_mails, monkeypatch):
     mails = write_mails(4)
-    after_two = trained("duallm", tiny["bert"], mails, validation=mails[:1], epochs=2)[0]
+    after_two = trained("duallm", tiny["bert"], mails, epochs=2)[0]
     scores = iter([0.5, 0.9, 0.6])
     monkeypatch.setattr("lurelens.train.fewshot.loop.macro_f1", lambda *_: next(scores))
     chosen = trained("duallm", tiny["bert"], mails, validation=mails[:1], epochs=3)[0]
-    torch.testing.assert_close(chosen.trained_state(), after_two.trained_state())
+    torch.testing.assert_close(chosen.state_dict(), after_two.state_dict())
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.integers(1, 300))
+def test_batches_hold_everything_and_none_is_a_small_remainder(count):
+    split = batches(list(range(count)))
+    assert [item for batch in split for item in batch] == list(range(count))
+    assert all(min(count, BATCH // 2) <= len(batch) <= BATCH for batch in split)
 
 
 def test_unfit_encoders_are_named(tiny, tmp_path):
@@ -88,4 +122,4 @@ def test_unfit_encoders_are_named(tiny, tmp_path):
         ("duallm", {"encoder": tiny["bert"], "max_tokens": 500}, "lower max_tokens"),
     ]:
         with pytest.raises(LurelensError, match=cause):
-            build_network(method, CLASSES, FewShotOptions(method, **options))
+            build_network(CLASSES, FewShotOptions(method, **options))

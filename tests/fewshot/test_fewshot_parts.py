@@ -17,6 +17,22 @@ from lurelens.train.fewshot.shots import check_validation, choose_harmful, draw_
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 
 
+class BlindEncoder:
+    """Finds all text alike, and notes the first word of what it reads."""
+
+    width = 1
+
+    def __init__(self):
+        self.passages = []
+
+    def read(self, sentences):
+        self.passages.append(sentences[0].split()[0])
+        return np.ones((len(sentences), 1), np.float32)
+
+    def vector(self, entries):
+        return np.arange(1), np.ones(1)
+
+
 @quick
 @given(st.lists(st.integers(0, 50), min_size=1, max_size=20), st.integers(1, 40))
 def test_passages_hold_every_token_once(lengths, size):
@@ -64,9 +80,10 @@ def test_the_opening_counts_for_more_in_training_as_in_scanning():
 
     first, second = "verify password " * 30, "team lunch agenda " * 30
     mails = [Example([first, second], "spam", {}), Example([second, first], "ham", {})]
-    fitted = fit_linear(Recipe(1.0, {}, opening=0.3), [], mails, ["ham", "spam"])
+    blind = BlindEncoder()
+    fitted = fit_linear(Recipe(1.0, "", ((1.0, 0.0),)), blind, mails, opening=0.3)
     judge = PassageJudge(["ham", "spam"], ["spam"], 1e9)
-    model = LinearModel([CharacterView(fitted.idf)], fitted.weights, fitted.bias, 0.3, judge)
+    model = LinearModel([CharacterView(fitted.idf), blind], fitted.weights, fitted.bias, 0.3, judge)
     spam, ham = model.judge([mail.sentences for mail in mails])
     assert spam.logit > 1
     assert ham.logit == pytest.approx(-spam.logit, abs=0.01)
@@ -116,3 +133,14 @@ def test_harm_is_guessed_only_when_obvious():
     ]:
         with pytest.raises(LurelensError):
             choose_harmful(classes, named)
+
+
+def test_a_thrifty_encoder_reads_the_opening_and_the_worst_passages():
+    judge = PassageJudge(["ham", "spam"], ["spam"], 0.5)
+    weights = [np.array([[0, 3.0], [0, 1.0], [0, -1.0]]), np.zeros((1, 2))]
+    views = [CharacterView({"win": 1.0, "pay": 1.0, "tea": 1.0}), BlindEncoder()]
+    mail = [f"{word} " * 140 for word in ["tea", "tea", "pay", *["tea"] * 50, "win", "tea"]]
+    [judged] = LinearModel(views, weights, np.zeros(2), 0.3, judge, encoded_passages=3).judge([mail])
+    assert sorted(views[1].passages) == ["pay", "tea", "win"]
+    assert judged.logit > 0
+    assert judged.weights.argmax() == 53

@@ -33,6 +33,7 @@ def refuse_as_openai(request):
     if request.get("temperature", 1) != 1:
         message = "Unsupported value: 'temperature' does not support 0 with this model."
         return {"message": message, "param": "temperature", "code": "unsupported_value"}
+    return None
 
 
 class Scripted(BaseHTTPRequestHandler):

@@ -41,6 +41,9 @@ class Subwords:
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a mail is text, not a command
 
+    def has_token(self, text: str) -> bool:
+        return self._tokenizer.token_to_id(text) is not None
+
     def encode(self, sentences: Sequence[str]) -> Tokens:
         # The space makes byte-level tokenisers read a sentence's first word as they read the others.
         ids = [self._tokenizer.encode(f" {sentence}", add_special_tokens=False).ids for sentence in sentences]

@@ -1,6 +1,5 @@
 """Models from the Hugging Face hub or a folder, and the device that they train on."""
 
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -13,10 +12,11 @@ def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-def half_precision(device: torch.device) -> AbstractContextManager[object]:
-    """A context that computes in bfloat16 on the GPUs that are built for it."""
-    is_fast = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
-    return torch.autocast("cuda", torch.bfloat16) if is_fast else nullcontext()
+def half_precision(device: torch.device) -> torch.autocast:
+    """Computes in bfloat16 where the processor has it. That is twice as fast, and elsewhere many times slower."""
+    if device.type == "cuda":
+        return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.get_device_capability(device)[0] >= 8)
+    return torch.autocast("cpu", torch.bfloat16, enabled=device.type == "cpu" and torch.cpu._is_avx512_bf16_supported())
 
 
 def load_pretrained(name: str, kind: str = "AutoModel", **settings: Any) -> tuple[Any, Any]:

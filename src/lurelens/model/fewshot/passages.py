@@ -6,7 +6,7 @@ import numpy as np
 
 from lurelens.model.judgement import Judgement
 
-MARGIN = 0.5  # log-odds; a model folder records the one that it was trained with
+MARGIN = 0.6  # log-odds; a model folder records the one that it was trained with
 
 
 class PassageJudge:

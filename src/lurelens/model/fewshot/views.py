@@ -1,5 +1,6 @@
 """The features of the linear few-shot models. A view reads each sentence once, then gives a vector for any run."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -13,6 +14,8 @@ from lurelens.model.subwords import Subwords
 NGRAM_SIZES = (3, 4, 5)
 PASSAGE_CHARACTERS = 600
 PASSAGE_TOKENS = 192  # a longer passage is read in parts
+KNOWN_LETTERS = 0.5  # the share in whole words of a vocabulary, from which a text is in its language
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 class View(Protocol):
@@ -72,6 +75,11 @@ class EncoderView:
         self._graph = open_session(graph)
         self._subwords = Subwords(tokeniser)
         self.width = self._states(np.zeros(1, np.int64)).shape[1]
+
+    def knows(self, sentences: Sequence[str]) -> bool:
+        """Whether the text is in the language of this encoder, whose vocabulary must be lower-case WordPiece."""
+        words = _WORD.findall(" ".join(sentences).lower())
+        return sum(map(len, filter(self._subwords.has_token, words))) >= KNOWN_LETTERS * sum(map(len, words))
 
     def read(self, sentences: Sequence[str]) -> np.ndarray:
         sums = np.zeros((len(sentences), self.width), np.float32)

@@ -1,4 +1,4 @@
-"""The linear recipes: logistic regression on character TF-IDF and frozen sentence encoders."""
+"""The linear recipes: logistic regression on character TF-IDF and a frozen sentence encoder."""
 
 import io
 import math
@@ -15,10 +15,9 @@ from lurelens.data.examples import Example
 from lurelens.model.fewshot.linear import NGRAMS_FILE, WEIGHTS_FILE
 from lurelens.model.fewshot.views import CharacterView, View, ngrams, passage_bounds
 from lurelens.progress import track
-from lurelens.train.fewshot.readout import fit_readout, spread
+from lurelens.train.fewshot.readout import spread
+from lurelens.train.fewshot.self_training import fit_with_guesses
 
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-E5 = "intfloat/e5-small-v2"
 MOST_NGRAMS = 200_000
 
 
@@ -27,21 +26,20 @@ class Recipe:
     """Each view's share of the features' variance."""
 
     characters: float
-    encoders: dict[str, float]
-    opening: float = 0.0  # the weight of a mail's first passage, against the whole
+    encoder: str
+    layers: tuple[tuple[float, float], ...]  # each as a share of the encoder's depth, and its share of the variance
 
-
-RECIPES = {
-    "blend": Recipe(0.6, {E5: 0.25, MINILM: 0.15}, opening=0.3),
-    "tfidf-minilm": Recipe(0.5, {MINILM: 0.5}),
-}
+    @property
+    def depths(self) -> tuple[float, ...]:
+        return tuple(depth for depth, _ in self.layers)
 
 
 @dataclass(frozen=True)
 class Fitted:
     idf: dict[str, float]
-    weights: list[np.ndarray]  # of the characters, then of each encoder
+    weights: list[np.ndarray]  # of the characters, then of the encoder
     bias: np.ndarray
+    unlabelled: int  # mails that it also learnt from
 
     def trained_parameters(self) -> int:
         return sum(part.size for part in (self.bias, *self.weights))
@@ -52,16 +50,34 @@ class Fitted:
         return {NGRAMS_FILE: orjson.dumps(self.idf), WEIGHTS_FILE: archive.getvalue()}
 
 
-def fit_linear(recipe: Recipe, encoders: Sequence[View], examples: Sequence[Example], classes: list[str]) -> Fitted:
+def fit_linear(
+    recipe: Recipe,
+    encoder: View,
+    examples: Sequence[Example],
+    unlabelled: Sequence[list[str]] = (),
+    opening: float = 0.0,
+) -> Fitted:
+    """`opening` is the weight of a mail's first passage, against the whole. The classes are in sorted order."""
     idf = _inverse_frequencies(examples)
-    views = [CharacterView(idf), *encoders]
-    blocks = [_features(view, examples, recipe.opening) for view in views]
-    shares = [recipe.characters, *recipe.encoders.values()]
-    scales = [math.sqrt(share) / spread(block) for share, block in zip(shares, blocks, strict=True)]
-    features = sparse.hstack([block * scale for block, scale in zip(blocks, scales, strict=True)], format="csr")
-    weights, bias = fit_readout(features, np.array([classes.index(example.label) for example in examples]))
-    parts = np.split(weights.T, np.cumsum([view.width for view in views[:-1]]))
-    return Fitted(idf, [part * scale for part, scale in zip(parts, scales, strict=True)], bias)
+    mails = [*(example.sentences for example in examples), *unlabelled]
+    features = sparse.hstack([_features(view, mails, opening) for view in (CharacterView(idf), encoder)], format="csr")
+    blocks = [
+        (len(idf), recipe.characters),
+        *((encoder.width // len(recipe.layers), share) for _, share in recipe.layers),
+    ]
+    scales = _scales(features[: len(examples)], blocks)
+    features = features @ sparse.diags_array(scales)
+    labels = np.unique([example.label for example in examples], return_inverse=True)[1]
+    weights, bias, guessed = fit_with_guesses(features, labels)
+    return Fitted(idf, np.split((weights * scales).T.astype(np.float32), [len(idf)]), bias, guessed)
+
+
+def _scales(features: Any, blocks: list[tuple[int, float]]) -> np.ndarray:
+    """A factor for each column that gives each block, by its width, its share of the variance."""
+    scales: list[float] = []
+    for width, share in blocks:
+        scales += [math.sqrt(share) / spread(features[:, len(scales) : len(scales) + width])] * width
+    return np.array(scales)
 
 
 def _inverse_frequencies(examples: Sequence[Example]) -> dict[str, float]:
@@ -72,12 +88,12 @@ def _inverse_frequencies(examples: Sequence[Example]) -> dict[str, float]:
     return {ngram: 1 + math.log((1 + len(examples)) / (1 + count)) for ngram, count in mails.most_common(MOST_NGRAMS)}
 
 
-def _features(view: View, examples: Sequence[Example], opening: float) -> Any:
+def _features(view: View, mails: Sequence[list[str]], opening: float) -> Any:
     wholes, openings = [], []
-    for example in track(examples, "Encoding"):
-        entries = view.read(example.sentences)
+    for sentences in track(mails, "Encoding"):
+        entries = view.read(sentences)
         wholes.append(view.vector(entries))
-        openings.append(view.vector(entries[: passage_bounds(example.sentences)[1]]))
+        openings.append(view.vector(entries[: passage_bounds(sentences)[1]]))
     return (1 - opening) * _matrix(wholes, view.width) + opening * _matrix(openings, view.width)
 
 

@@ -1,109 +1,86 @@
-"""What the neural methods share: features from a pretrained model, under a linear head."""
+"""What the neural methods share."""
 
 from dataclasses import dataclass
-from itertools import chain
-from typing import ClassVar
+from typing import Any, ClassVar
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from lurelens.model.subwords import Subwords
 from lurelens.train.fewshot.options import FewShotOptions
-from lurelens.train.fewshot.readout import fit_readout, spread
+from lurelens.train.pretrained import half_precision
 
 RATIONALE_TOKENS = 64
-BATCH = 4
+BATCH = 40  # ten shots of four classes are one batch
 
 
 @dataclass(eq=False)
-class ClassifierInput:
-    mail: Tensor  # token ids, without special ones
+class Shot:
+    mail: Tensor  # token ids, without special ones; they stay on the CPU until they are in a batch
     rationale: Tensor  # empty when there is none
     label: int
 
 
-def batches(inputs: list[ClassifierInput]) -> list[list[ClassifierInput]]:
-    return [inputs[start : start + BATCH] for start in range(0, len(inputs), BATCH)]
+def batches(items: list[Any]) -> list[list[Any]]:
+    """As few as fit, and of about one size."""
+    count = -(-len(items) // BATCH)
+    return [items[len(items) * index // count : len(items) * (index + 1) // count] for index in range(count)]
 
 
-class LinearHead(nn.Module):
-    """A linear layer on centred, scaled features: an encoder's states differ little from one mail to the next."""
-
-    centre: Tensor
-    scale: Tensor
-
-    def __init__(self, width: int, classes: int) -> None:
-        super().__init__()
-        self.linear = nn.Linear(width, classes)
-        self.register_buffer("centre", torch.zeros(width))
-        self.register_buffer("scale", torch.ones(()))
-
-    def forward(self, features: Tensor) -> Tensor:
-        return self.linear((features - self.centre) / self.scale)
-
-    @torch.no_grad()
-    def fit(self, features: Tensor, labels: list[int]) -> None:
-        self.centre.copy_(features.mean(0))
-        centred = (features - self.centre).cpu().numpy()
-        self.scale.fill_(spread(centred))
-        weights, bias = fit_readout(centred / self.scale.item(), np.array(labels))
-        self.linear.weight.copy_(torch.from_numpy(weights))
-        self.linear.bias.copy_(torch.from_numpy(bias))
+def label_loss(logits: Tensor, shots: list[Shot]) -> Tensor:
+    return cross_entropy(logits, torch.tensor([shot.label for shot in shots], device=logits.device))
 
 
 class Classifier(nn.Module):
+    """Each method is built from a pretrained model, its tokeniser, the classes and the options."""
+
     default_encoder: ClassVar[str] = "distilbert/distilbert-base-uncased"
-    default_epochs: ClassVar[int] = 10
-    learning_rate: ClassVar[float] = 1e-3
+    loading: ClassVar[dict[str, str]] = {}  # arguments for `load_pretrained`
+    default_steps: ClassVar[int]
+    default_learning_rate: ClassVar[float]
     uses_rationales: ClassVar[bool] = False
-    settings: ClassVar[tuple[str, ...]] = ("max_tokens",)  # the options that the card records
 
     subwords: Subwords
-    head: LinearHead
 
     def __init__(self, classes: list[str], options: FewShotOptions) -> None:
         super().__init__()
         self.classes = classes
         self.options = options
-        self.encoder_name = options.encoder or self.default_encoder
-        self.epochs = self.default_epochs if options.epochs is None else options.epochs
+        self.learning_rate = options.learning_rate or self.default_learning_rate
 
-    def features(self, mails: list[Tensor]) -> Tensor:
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def logits(self, mails: list[Tensor]) -> Tensor:
         raise NotImplementedError
 
     def forward(self, ids: Tensor) -> Tensor:
         """The class logits of one passage. This is the exported graph."""
-        return self.head(self.features([ids]))[0]
+        return self.logits([ids])[0]
 
-    def loss(self, inputs: list[ClassifierInput]) -> Tensor:
-        return self.label_loss(self.features([one.mail for one in inputs]), inputs)
+    def loss(self, shots: list[Shot]) -> Tensor:
+        return label_loss(self.logits([shot.mail for shot in shots]), shots)
 
-    def label_loss(self, features: Tensor, inputs: list[ClassifierInput]) -> Tensor:
-        labels = torch.tensor([one.label for one in inputs], device=features.device)
-        return cross_entropy(self.head(features), labels)
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        return [{"params": self.trained_weights().values()}]
 
-    def head_inputs(self, inputs: list[ClassifierInput]) -> Tensor:
-        return self.features([one.mail for one in inputs])
-
-    @torch.no_grad()
-    def fit_head(self, inputs: list[ClassifierInput]) -> None:
-        self.head.fit(torch.cat([self.head_inputs(batch) for batch in batches(inputs)]), [one.label for one in inputs])
+    def settle(self, shots: list[Shot]) -> None:
+        """Whatever must follow the steps before the network can judge a mail by itself."""
 
     def encode(self, sentences: list[str], limit: int | None = None) -> Tensor:
         """The text's opening tokens."""
-        ids = self.subwords.encode(sentences).ids[: limit or self.options.max_tokens]
-        return torch.from_numpy(ids).to(self.head.centre.device)
+        return torch.from_numpy(self.subwords.encode(sentences).ids[: limit or self.options.max_tokens])
 
     @torch.no_grad()
-    def predict(self, mails: list[list[str]]) -> list[str]:
-        """Each mail's class, from its first passage alone."""
-        return [self.classes[int(self(self.encode(mail)).argmax())] for mail in mails]
+    def predict(self, mails: list[Tensor]) -> list[str]:
+        with half_precision(self.device):
+            logits = torch.cat([self.logits(batch) for batch in batches(mails)])
+        return [self.classes[index] for index in logits.argmax(1).tolist()]
 
-    def trained_state(self) -> dict[str, Tensor]:
-        trained = ((name, value) for name, value in self.named_parameters() if value.requires_grad)
-        return {name: value.detach().clone() for name, value in chain(trained, self.head.named_buffers("head"))}
+    def trained_weights(self) -> dict[str, nn.Parameter]:
+        return {name: value for name, value in self.named_parameters() if value.requires_grad}
 
     def trained_parameters(self) -> int:
-        return sum(value.numel() for value in self.parameters() if value.requires_grad)
+        return sum(value.numel() for value in self.trained_weights().values())

@@ -13,14 +13,19 @@ from lurelens.train.methods import FEW_SHOT_DEFAULT
 from lurelens.train.settings import check_settings
 
 _WITH_RATIONALES = ("duallm", "distill")
-_NEURAL = (*_WITH_RATIONALES, "warp", "finetune", "head")
+_STEPPED = (*_WITH_RATIONALES, "warp", "finetune")
+_NEURAL = (*_STEPPED, "head")
 # What `--set` can change: the type with its bounds, and the methods that it matters to.
 SETTINGS: dict[str, tuple[object, tuple[str, ...]]] = {
+    "unlabelled": (Annotated[int, Field(ge=0, le=2000)], ("blend",)),
     "max_tokens": (Annotated[int, Field(ge=8, le=8192)], _NEURAL),
-    "epochs": (Annotated[int, Field(ge=0, le=10_000)], (*_WITH_RATIONALES, "warp", "finetune")),
+    "epochs": (Annotated[int, Field(ge=0, le=10_000)], _STEPPED),
+    "learning_rate": (Annotated[float, Field(gt=0, le=1)], _STEPPED),
+    "penalty": (Annotated[float, Field(gt=0, le=1000)], ("head",)),
     "perturbations": (Annotated[int, Field(ge=0, le=400)], ("duallm", "warp")),
     "alignment": (Annotated[float, Field(ge=0, le=1000)], ("duallm",)),
-    "rationale_dropout": (Annotated[float, Field(ge=0, le=0.99)], ("duallm",)),
+    "centred": (bool, ("duallm",)),
+    "rationale_dropout": (Annotated[float, Field(ge=0, le=1)], ("duallm",)),
     "rationale_tokens": (Annotated[int, Field(ge=1, le=100_000)], _WITH_RATIONALES),
     "rationale_timeout": (Annotated[float, Field(ge=0.01, le=86_400)], _WITH_RATIONALES),
 }
@@ -46,11 +51,15 @@ class FewShotOptions:
     harmful: Sequence[str] = ()
     validation: Sequence[Example] = ()
     rationales: RationaleSource | None = field(default_factory=RationaleSource)  # None trains without any
+    unlabelled: int = 600  # the most undrawn mails that `blend` learns from, without their labels
     max_tokens: int = 128  # of mail in one passage
     epochs: int | None = None  # None is the method's own
+    learning_rate: float | None = None  # None is the method's own
+    penalty: float = 0.1  # on the squared weights of a head that is solved for
     perturbations: int = 10  # DualLM's t, and WARP's prompt length
     alignment: float = 0.5  # DualLM's λ
-    rationale_dropout: float = 0.5  # the share of DualLM's steps that hide the rationale; 0 is the paper's form
+    centred: bool = True  # whether DualLM aligns standardised states; False is the paper's form
+    rationale_dropout: float = 1.0  # the share of DualLM's steps that hide the rationale; 0 is the paper's form
 
     def __post_init__(self) -> None:
         if self.shots is not None and self.shots < 1:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,20 @@ from lurelens.model.folder import Settings, check_destination, open_folder, writ
 from lurelens.progress import tell, track
 from lurelens.train.card import public_name, write_card
 from lurelens.train.default_judge import with_default_judge
+from lurelens.train.fewshot.blend import OPENINGS, fit_parts
 from lurelens.train.fewshot.export import export_classifier, export_encoder
-from lurelens.train.fewshot.linear import RECIPES, fit_linear
-from lurelens.train.fewshot.loop import build_network, fit_network, macro_f1
-from lurelens.train.fewshot.options import FewShotOptions
+from lurelens.train.fewshot.loop import (
+    NETWORKS,
+    build_network,
+    count_epochs,
+    encoder_name,
+    fit_network,
+    macro_f1,
+    make_shots,
+)
+from lurelens.train.fewshot.options import SETTINGS, FewShotOptions
 from lurelens.train.fewshot.rationales import collect_rationales
-from lurelens.train.fewshot.shots import check_validation, choose_harmful, draw_examples
+from lurelens.train.fewshot.shots import check_validation, choose_harmful, draw_examples, draw_unlabelled
 
 
 @dataclass(frozen=True)
@@ -36,7 +45,11 @@ def train_fewshot(examples: Sequence[Example], out: Path, options: FewShotOption
     drawn = draw_examples(examples, options.shots, options.seed)
     options = replace(options, validation=check_validation(options.validation, drawn))
     method = options.method
-    trained = (_train_linear if method in RECIPES else _train_network)(method, drawn, classes, options)
+    if method in NETWORKS:
+        trained = _train_network(drawn, classes, options)
+    else:
+        unlabelled = draw_unlabelled(examples, [*drawn, *options.validation], options.unlabelled, options.seed)
+        trained = _train_linear(drawn, unlabelled, options)
     training = {"harmful classes": ", ".join(harmful), "seed": options.seed, **trained.facts}
     runtime_options = {"harmful": harmful, "margin": MARGIN, **trained.options, "training": training}
     settings = Settings(out.resolve().name, method, trained.runtime, classes, runtime_options)
@@ -48,33 +61,31 @@ def train_fewshot(examples: Sequence[Example], out: Path, options: FewShotOption
         tell(f"macro F1 on {len(predicted)} validation mails: {macro_f1(options.validation, predicted):.1%}")
 
 
-def _train_linear(method: str, drawn: list[Example], classes: list[str], options: FewShotOptions) -> Trained:
-    recipe = RECIPES[method]
-    if options.encoder:
-        recipe = replace(recipe, encoders={options.encoder: 1 - recipe.characters})
-    encoders = [export_encoder(name) for name in recipe.encoders]
-    fitted = fit_linear(recipe, [EncoderView(*encoder) for encoder in encoders], drawn, classes)
-    files = fitted.files()
-    for number, (graph, tokeniser) in enumerate(encoders):
-        files.update(zip(encoder_files(number), (graph, tokeniser.encode()), strict=True))
+def _train_linear(drawn: list[Example], unlabelled: list[list[str]], options: FewShotOptions) -> Trained:
+    exported = cache(lambda recipe: export_encoder(recipe.encoder, recipe.depths))
+    parts = fit_parts(drawn, unlabelled, options, lambda recipe: EncoderView(*exported(recipe)))
+    files: dict[str, bytes] = {}
+    for prefix, (recipe, fitted) in parts.items():
+        graph, tokeniser = exported(recipe)
+        own = fitted.files() | dict(zip(encoder_files(0), (graph, tokeniser.encode()), strict=True))
+        files |= {prefix + name: content for name, content in own.items()}
     facts = {
-        "encoder": ", ".join(map(public_name, recipe.encoders)),
-        "trained parameters": fitted.trained_parameters(),
+        "encoder": ", ".join(public_name(recipe.encoder) for recipe, _ in parts.values()),
+        "trained parameters": sum(fitted.trained_parameters() for _, fitted in parts.values()),
+        "mails used without their labels": sum(fitted.unlabelled for _, fitted in parts.values()),
     }
-    return Trained("linear", files, {"encoders": len(encoders), "opening": recipe.opening}, facts)
+    return Trained("linear", files, {"encoders": 1, "opening": OPENINGS[options.method]}, facts)
 
 
-def _train_network(method: str, drawn: list[Example], classes: list[str], options: FewShotOptions) -> Trained:
-    network = build_network(method, classes, options)  # first, so that a wrong name costs no rationales
-    facts = {
-        "encoder": public_name(network.encoder_name),
-        "trained parameters": network.trained_parameters(),
-        "epochs": network.epochs,
-        **{name: getattr(options, name) for name in network.settings},
-    }
+def _train_network(drawn: list[Example], classes: list[str], options: FewShotOptions) -> Trained:
+    network = build_network(classes, options)  # first, so that a wrong name costs no rationales
+    facts = {"encoder": public_name(encoder_name(options)), "trained parameters": network.trained_parameters()}
     rationales = []
     if network.uses_rationales and options.rationales:
         rationales = collect_rationales(drawn, classes, options.rationales)
         facts["rationales"] = public_name(options.rationales.model or "the data's own")
-    fit_network(network, drawn, rationales)
+    shots = make_shots(network, drawn, rationales)
+    fit_network(network, shots)
+    used = vars(options) | {"epochs": count_epochs(network, shots), "learning_rate": network.learning_rate}
+    facts |= {name: used[name] for name, (_, methods) in SETTINGS.items() if options.method in methods and name in used}
     return Trained("transformer", export_classifier(network), {"max_tokens": options.max_tokens}, facts)

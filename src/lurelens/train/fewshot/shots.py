@@ -25,6 +25,12 @@ def draw_examples(examples: Sequence[Example], shots: int | None, seed: int) -> 
     return drawn
 
 
+def draw_unlabelled(examples: Sequence[Example], excluded: Sequence[Example], most: int, seed: int) -> list[list[str]]:
+    """The text of other mails, each once. Neither their labels nor their order plays a part."""
+    texts = sorted({tuple(mail.sentences) for mail in examples} - {tuple(mail.sentences) for mail in excluded})
+    return list(map(list, random.Random(seed).sample(texts, min(most, len(texts)))))
+
+
 def check_validation(validation: Sequence[Example], drawn: Sequence[Example]) -> list[Example]:
     """The validation mail that is not also trained on."""
     if unknown := {mail.label for mail in validation} - {mail.label for mail in drawn}:

@@ -1,31 +1,49 @@
 """WARP (Hambardzumyan et al., ACL 2021): trained prompts around a mask token in a frozen masked language model."""
 
+from typing import Any, ClassVar
+
+import torch
 from torch import Tensor, nn
 
-from lurelens.train.fewshot.encoder import FrozenEncoder
-from lurelens.train.fewshot.network import Classifier, LinearHead
+from lurelens.train.fewshot.encoder import FrozenEncoder, slots
+from lurelens.train.fewshot.network import Classifier
 from lurelens.train.fewshot.options import FewShotOptions
+
+BEFORE_MASK, AFTER_MASK = "The following email is", ":"  # the words that the nearest prompts start from
 
 
 class Warp(Classifier):
-    settings = ("max_tokens", "perturbations")
+    """It starts as a cloze question whose answers are the classes' names."""
 
-    def __init__(self, classes: list[str], options: FewShotOptions) -> None:
+    loading: ClassVar = {"kind": "AutoModelForMaskedLM"}
+    default_steps = 50
+    default_learning_rate = 1e-3
+
+    def __init__(self, model: Any, tokenizer: Any, classes: list[str], options: FewShotOptions) -> None:
         super().__init__(classes, options)
-        self.encoder = FrozenEncoder(
-            self.encoder_name, options.max_tokens + options.perturbations + 1, "AutoModelForMaskedLM"
-        )
+        self.encoder = FrozenEncoder(model, tokenizer, options.max_tokens + options.perturbations + 1)
         self.subwords = self.encoder.subwords
-        # The class vectors take the place of the vocabulary projection.
-        model = self.encoder.model
         vocabulary = model.get_output_embeddings()
+        self.head = _label_words(vocabulary, [self.encode([name.lower()]) for name in classes])
+        # The class vectors take the place of the vocabulary projection.
         model.set_submodule(next(name for name, part in model.named_modules() if part is vocabulary), nn.Identity())
-        self.head = LinearHead(vocabulary.in_features, len(classes))
-        self._mask = [self.encoder.tokenizer.mask_token_id]
-        self._before_mask = options.perturbations // 2
-        self.prompts = nn.Parameter(self.encoder.embed(self._mask * options.perturbations).clone())
+        self._before, self._after = slots(options.perturbations).tensor_split(2)
+        masks = self.encoder.mask.repeat(options.perturbations)
+        before = torch.cat([masks, self.encode([BEFORE_MASK])]).flip(0)[: len(self._before)].flip(0)
+        after = torch.cat([self.encode([AFTER_MASK]), masks])[: len(self._after)]
+        self.prompts = nn.Parameter(self.encoder.embed(torch.cat([before, after])))
 
-    def features(self, mails: list[Tensor]) -> Tensor:
-        embed, cut = self.encoder.embed, self._before_mask
-        inputs = [[self.prompts[:cut], embed(self._mask), self.prompts[cut:], embed(mail)] for mail in mails]
-        return self.encoder(inputs)[:, 1 + cut]
+    def logits(self, mails: list[Tensor]) -> Tensor:
+        states = self.encoder([[self._before, self.encoder.mask, self._after, mail] for mail in mails], self.prompts)
+        return self.head(states[:, 1 + len(self._before)])
+
+
+@torch.no_grad()
+def _label_words(vocabulary: nn.Linear, names: list[Tensor]) -> nn.Linear:
+    """A head that gives each class the mean score of its name's tokens."""
+    head = nn.Linear(vocabulary.in_features, len(names))
+    for index, name in enumerate(names):
+        if len(name):
+            head.weight[index] = vocabulary.weight[name].mean(0)
+            head.bias[index] = 0.0 if vocabulary.bias is None else vocabulary.bias[name].mean()
+    return head
