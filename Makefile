@@ -2,12 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint model ai2tale
+.PHONY: demo papers test lint model ai2tale
 
 demo: .venv/scan-ready  ## Set up, and scan the example mail. Exit code 1 means that phishing was found.
 	@$(BIN)/lurelens scan examples/phishing-account.eml || test $$? -eq 1
 	@echo
 	@$(BIN)/lurelens scan examples || test $$? -eq 1
+
+papers: .venv/dev-ready  ## Train both papers' methods on the project's own mail, and scan the example mail with each.
+	rm -rf build/papers
+	$(BIN)/lurelens train samples/ten-shots.jsonl --method ai2tale --set form=guided --set written=true --out build/papers/selector
+	$(BIN)/lurelens train samples/ten-shots.jsonl --method duallm --shots 10 --out build/papers/duallm
+	$(BIN)/lurelens scan --model build/papers/selector examples || test $$? -eq 1
+	$(BIN)/lurelens scan --model build/papers/duallm examples || test $$? -eq 1
 
 test: .venv/dev-ready
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
