@@ -1,47 +1,49 @@
 """Tables and the plot from the runs of fewshot.py."""
 
 from dataclasses import replace
+from math import sqrt
 from pathlib import Path
 from statistics import mean, stdev
 
 import matplotlib
 from fewshot_plan import (
-    CANDIDATES,
-    COMPONENTS,
-    DUALLM,
+    BLEND,
     FORMS,
-    HEAD,
-    HIDDEN,
+    LANGUAGES,
     LINEAR,
+    OTHER_ENCODERS,
     PADDINGS,
     PERTURBATIONS,
+    QUICK,
+    RATES,
     SHOTS,
-    TABLE,
     TASKS,
-    WEAK,
+    WRITTEN_TASKS,
+    choose,
     repeat,
+    validation_score,
 )
 from matplotlib.figure import Figure
 
 PLOT = Path(__file__).parents[1] / "docs" / "images" / "fewshot.png"
 PAPER = {
-    "DualLM-DistilBERT": (74.9, 90.9, 97.3),
-    "DualLM-BERT": (74.9, 93.4, 96.5),
-    "DualLM-RoBERTa": (68.4, 94.0, 97.2),
-    "DistilBERT-H": (68.1, 90.8, 91.2),
-    "BERT-H": (61.4, 85.8, 88.3),
-    "RoBERTa-H": (60.9, 84.9, 92.5),
-    "WARP": (63.5, 91.1, 92.9),
-    "Distilling": (61.9, 89.0, 92.5),
-    "DistilBERT-F": (16.6, 87.8, 90.6),
-    "BERT-F": (14.9, 65.2, 38.9),
-    "RoBERTa-F": (27.7, 60.8, 38.9),
+    ("duallm", "DistilBERT"): "74.9 / 90.9 / 97.3",
+    ("duallm", "BERT"): "74.9 / 93.4 / 96.5",
+    ("duallm", "RoBERTa"): "68.4 / 94.0 / 97.2",
+    ("head", "DistilBERT"): "68.1 / 90.8 / 91.2",
+    ("head", "BERT"): "61.4 / 85.8 / 88.3",
+    ("head", "RoBERTa"): "60.9 / 84.9 / 92.5",
+    ("finetune", "DistilBERT"): "16.6 / 87.8 / 90.6",
+    ("finetune", "BERT"): "14.9 / 65.2 / 38.9",
+    ("finetune", "RoBERTa"): "27.7 / 60.8 / 38.9",
+    ("warp", "DistilBERT"): "63.5 / 91.1 / 92.9",
+    ("distill", "Flan-T5-small"): "61.9 / 89.0 / 92.5",
 }
 MOST_SEEDS = 10
 
 
-def values(results, run, task, key="f1", seeds=MOST_SEEDS):
-    return [results[each][key] for each in repeat([run], seeds, [task]) if key in results.get(each, ())]
+def values(results, run, task="spam", key="test"):
+    return [results[each][key] for each in repeat([run], MOST_SEEDS, [task]) if each in results]
 
 
 def cell(numbers):
@@ -50,86 +52,97 @@ def cell(numbers):
     return f"{numbers[0]:.1f}" if numbers else "not run"
 
 
+def scores(results, run, tasks=TASKS, key="test"):
+    return [cell(values(results, run, task, key)) for task in tasks]
+
+
+def gain(results, run, baseline, task):
+    """The mean difference on the same shots, and its standard error."""
+    gaps = [a - b for a, b in zip(values(results, run, task), values(results, baseline, task), strict=False)]
+    return f"{mean(gaps):+.1f} ± {stdev(gaps) / sqrt(len(gaps)):.1f}" if len(gaps) > 1 else "not run"
+
+
 def print_table(title, header, rows):
     print(f"\n{title}\n\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
     for row in rows:
         print("| " + " | ".join(map(str, row)) + " |")
 
 
-def report(results, budget):
-    def scores(run, key="f1"):
-        return [cell(values(results, run, task, key)) for task in TASKS]
+def report_linear(results):
+    print_table("Linear recipes", ["", *TASKS], [[name, *scores(results, run)] for name, run in LINEAR.items()])
+    rows = [[name, *scores(results, run, WRITTEN_TASKS)] for name, run in LANGUAGES.items()]
+    print_table("Languages", ["", *WRITTEN_TASKS], rows)
+    rows = [[size, *scores(results, BLEND, key=f"found_behind_{size}")] for size in PADDINGS]
+    print_table("Buried lures that `blend` finds, %", ["Padding", *TASKS], rows)
 
-    def parameters(run):
-        counts = values(results, run, "spam", "parameters")
-        return f"{round(mean(counts)):,}" if counts else ""
 
-    def case_study(run, task):
+def report_duallm(results, runs):
+    rows = [
+        [name, *scores(results, run), " / ".join(gain(results, run, runs["head"], task) for task in TASKS)]
+        for name, run in runs.items()
+    ]
+    print_table("Against the head", ["", *TASKS, "Gain"], rows)
+    gains = [gain(results, runs["duallm"], runs["shuffled"], task) for task in TASKS]
+    print(f"\nOwn rationales against shuffled ones: {' / '.join(gains)}")
+
+
+def report_tuned(results, chosen):
+    for name, run in chosen.items():
+        print(f"{name}: {dict(run.settings)}, {validation_score(run, results):.1f} on validation")
+    rows = [
+        [name, *(f"{validation_score(form.set(learning_rate=rate), results):.1f}" for rate in RATES)]
+        for name, form in FORMS.items()
+    ]
+    print_table("DualLM's forms and learning rates, on validation", ["Form", *map(str, RATES)], rows)
+    rows = []
+    for (method, encoder), printed in PAPER.items():
+        run = replace(chosen[method], encoder=OTHER_ENCODERS.get(encoder))
+        counts = values(results, run, key="parameters")
+        rows.append([f"`{method}`, {encoder}", *scores(results, run), printed, f"{max(counts, default=0):,}"])
+    print_table("Table 2", ["Method", *TASKS, "Paper", "Trained parameters (spam)"], rows)
+    duallm = chosen["duallm"]
+    sweeps = {
+        **{f"`{run.method}`, {n} shots": replace(run, shots=n) for run in (duallm, chosen["head"]) for n in SHOTS},
+        **{f"t = {count}": duallm.set(perturbations=count) for count in PERTURBATIONS if count != 10},
+        "rationales alone": chosen["centred"].set(perturbations=0),
+    }
+    print_table("Figure 2", ["", "spam"], [[name, cell(values(results, run))] for name, run in sweeps.items()])
+
+
+def report(results):
+    """The neural tables are of the tuned runs once there are any, and else of the quick ones."""
+
+    def called_harmful(run, task):
         answers = values(results, run, task, "case_study")
         return f"{sum(answer in TASKS[task] for answer in answers)} of {len(answers)}"
 
-    methods = LINEAR | TABLE
-    print_table(
-        "Table 2: macro F1 at 10 shots",
-        ["Method", *TASKS, "Paper", "Seeds", "Trained parameters (spam)"],
-        [
-            [
-                name,
-                *scores(run),
-                " / ".join(map(str, PAPER.get(name.partition(",")[0], ()))),
-                len(values(results, run, "spam")),
-                parameters(run),
-            ]
-            for name, run in methods.items()
-        ],
-    )
-    rationales = {"good": HIDDEN, "weak": WEAK}
-    print_table(
-        "Rationales, half hidden", ["Rationales", *TASKS], [[name, *scores(run)] for name, run in rationales.items()]
-    )
-    print_table("Validation", ["Recipe", *TASKS], [[name, *scores(run)] for name, run in CANDIDATES.items()])
-    print_table(
-        "DualLM's forms, on validation", ["Form", *TASKS], [[name, *scores(run)] for name, run in FORMS.items()]
-    )
-    buried = {name: run for name, run in (CANDIDATES | LINEAR).items() if run.method == "blend"}
-    print_table(
-        "Buried lures found, %",
-        ["Recipe", "Padding", *TASKS],
-        [[name, size, *scores(run, f"found_behind_{size}")] for name, run in buried.items() for size in PADDINGS],
-    )
-    cases = {
-        "DistilBERT-H": HEAD,
-        "Distilling": TABLE["Distilling"],
-        "DualLM-DistilBERT": DUALLM,
-        "Blend": LINEAR["Blend"],
-    }
-    print_table(
-        "Table 3: seeds that call the case study harmful",
-        ["Method", *TASKS],
-        [[name, *(case_study(run, task) for task in TASKS)] for name, run in cases.items()],
-    )
-    plot(results, budget)
+    report_linear(results)
+    runs = choose(results)
+    if values(results, runs["duallm"]):
+        report_tuned(results, runs)
+    else:
+        runs = QUICK
+    report_duallm(results, runs)
+    cases = [runs["head"], runs["duallm"], BLEND]
+    rows = [[f"`{run.method}`", *(called_harmful(run, task) for task in TASKS)] for run in cases]
+    print_table("Table 3: seeds that call the case study harmful", ["Method", *TASKS], rows)
+    plot(results, runs)
 
 
-def plot(results, budget):
-    def series(runs, seeds=budget.other_seeds):
-        measured = {key: values(results, run, "spam", seeds=seeds) for key, run in runs.items()}
-        return [key for key in runs if measured[key]], [mean(each) for each in measured.values() if each]
-
+def plot(results, runs):
     matplotlib.rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
     figure = Figure(figsize=(11, 3.2), layout="constrained")
-    shots, perturbations, components = figure.subplots(1, 3)
-    blend = {count: replace(LINEAR["Blend"], shots=count) for count in SHOTS}
-    shots.plot(*series(SHOTS), "o-", label=f"DualLM, half hidden (seeds: {budget.other_seeds})")
-    shots.plot(*series(blend, budget.linear_seeds), "s-", label=f"Blend (seeds: {budget.linear_seeds})")
-    shots.set(title="(a) Shots", xlabel="mails a class", ylabel="macro F1, spam task", xticks=list(SHOTS))
-    shots.legend(frameon=False, loc="lower right")
-    perturbations.plot(*series(PERTURBATIONS), "o-")
-    perturbations.set(
-        title="(b) Perturbations, half hidden", xlabel="t", xticks=list(PERTURBATIONS), ylim=shots.get_ylim()
-    )
-    components.bar_label(components.barh(*series(COMPONENTS)), fmt="%.1f", padding=2)
-    components.set(title="(c) Components", xlabel="macro F1", xlim=(0, 100))
-    components.invert_yaxis()
-    PLOT.parent.mkdir(parents=True, exist_ok=True)
+    shots, *panels = figure.subplots(1, 3, sharey=True)
+    by_shots = [values(results, replace(BLEND, shots=count))[:5] for count in SHOTS]
+    if all(len(numbers) > 1 for numbers in by_shots):
+        shots.errorbar(SHOTS, list(map(mean, by_shots)), list(map(stdev, by_shots)), fmt="o-", capsize=3)
+    shots.set(title="blend on spam: mean and deviation", xlabel="mails a class", ylabel="macro F1", xticks=SHOTS)
+    names = {"head": "head", "duallm": "DualLM", "shuffled": "shuffled", "as printed": "as printed"}
+    for panel, task in zip(panels, ("type", "spam"), strict=True):
+        for place, name in enumerate(names):
+            if numbers := values(results, runs[name], task):
+                panel.plot([place] * len(numbers), numbers, "o", color="C0", alpha=0.5)
+                panel.hlines(mean(numbers), place - 0.25, place + 0.25, color="black")
+        panel.set_xticks(range(len(names)), names.values())
+        panel.set(title=f"DistilBERT on {task}: seeds and mean", ylim=(50, 100))
     figure.savefig(PLOT, dpi=110)
