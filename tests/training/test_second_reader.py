@@ -11,12 +11,17 @@ from planted import PLANTS, planted
 from lurelens import LurelensError, Scanner
 from lurelens.data.examples import Example
 from lurelens.mail.parse import parse_text
-from lurelens.model.reader.inputs import END, SENTENCES, TOKENS, pack, tokenise
+from lurelens.model.reader.inputs import END, PADDING, SENTENCES, TOKENS, pack, tokenise
 from lurelens.model.reader.model import PIECES_FILE, Reader
 from lurelens.model.subwords import Subwords
 from lurelens.train import train
 from lurelens.train.phrases import held_out, run
-from lurelens.train.reader import fit
+from lurelens.train.pretrained import load_pretrained
+from lurelens.train.reader import distil, fit
+from lurelens.train.reader import run as reader_run
+from lurelens.train.reader.drawing import LESSER_LURE, Drawer, ReaderInput, to_batch, token_count
+from lurelens.train.reader.encoder import Encoder, Size
+from lurelens.train.reader.network import Answers
 from lurelens.train.reader.options import ReaderOptions
 from lurelens.train.reader.run import LABELS, ReaderTrainer
 from lurelens.train.reader.vocabulary import cut_vocabulary
@@ -63,10 +68,20 @@ def labelled(count, seed=0):
     return examples
 
 
-def test_it_learns_label_lure_and_ask_and_a_saved_reader_is_not_trained_again(encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr(fit, "ENCODER_RATE", 3e-3)
+@pytest.mark.parametrize("is_taught", [False, True], ids=["from labels", "from its teacher alone"])
+def test_it_learns_label_lure_and_ask_and_a_saved_reader_is_not_trained_again(
+    encoder, tmp_path, monkeypatch, is_taught
+):
+    for module, name in ((reader_run, "ENCODER_RATE"), (reader_run, "TEACHER_RATE"), (distil, "RATE")):
+        monkeypatch.setattr(module, name, 5e-3)
+    monkeypatch.setattr(fit, "HEAD_RATE", 3e-3)
+    monkeypatch.setattr(distil, "LABELS_SHARE", 0)
+    monkeypatch.setattr(distil, "BATCH", 16)
+    monkeypatch.setattr(distil, "SWITCHED_MAILS", 0)  # random vectors have no translations
     examples = labelled(800)
-    trainer = ReaderTrainer(examples, ReaderOptions(str(encoder), layers=1, draws=3000), tmp_path)
+    teacher = str(encoder) if is_taught else None
+    options = ReaderOptions(str(encoder), layers=1, draws=8000, teacher=teacher, teacher_draws=8000)
+    trainer = ReaderTrainer(examples, options, tmp_path)
     files = trainer.files(np.ones(len(examples), bool), "final")
     reader = Reader(files.__getitem__, LABELS)
     unseen = [(example, reader.read(example.sentences)) for example in labelled(60, seed=1)]
@@ -102,11 +117,64 @@ def test_a_cut_vocabulary_reads_known_words_as_before(subwords):
     ).ids.tolist()
 
 
-def test_the_lure_loss_is_cross_entropy_against_the_grades():
-    mails = [fit.ReaderInput([], [2, 1, 0], True), fit.ReaderInput([], [0, 0, 0], False)]
-    logits = torch.tensor([[0.5, 0.25, 0.25], [0.9, 0.05, 0.05]]).log()
-    expected = -(np.log(0.5) + fit.LESSER_LURE * np.log(0.25)) / (1 + fit.LESSER_LURE)
-    assert fit.lure_loss(logits, mails).item() == pytest.approx(expected)
+def test_an_uncut_encoder_is_the_pretrained_one_and_padding_changes_nothing(encoder):
+    ids = torch.tensor([[0, 7, 9, 12, END]])
+    expected = load_pretrained(str(encoder))[0](ids).last_hidden_state
+    states, _ = Encoder(str(encoder), list(range(20)), Size())(torch.nn.functional.pad(ids, (0, 3), value=PADDING))
+    assert torch.allclose(states[:, :5], expected, atol=1e-5)
+
+
+def test_cutting_drops_the_heads_and_neurons_that_add_least(encoder, tmp_path):
+    model, tokeniser = load_pretrained(str(encoder))
+    for layer in model.encoder.layer:
+        layer.attention.output.dense.weight.data[:, :16] = 0
+        layer.output.dense.weight.data[:, ::2] = 0
+    for part in (model, tokeniser):
+        part.save_pretrained(tmp_path)
+    ids = torch.tensor([[0, 7, 9, 12, END]])
+    cut = Encoder(str(tmp_path), list(range(20)), Size(heads=1, neurons=16))
+    assert (cut.layers[0].project.out_features, cut.layers[0].up.out_features) == (48, 16)
+    assert torch.allclose(cut(ids)[0], model(ids).last_hidden_state, atol=1e-5)
+
+
+def test_the_label_loss_has_its_worked_value():
+    rows = [np.array([5, END])] * 3
+    mails = [ReaderInput(rows, [2, 1, 0], True, ask=0, category=1), ReaderInput(rows, [0, 0, 0], None)]
+    halves = torch.tensor([[0.5, 0.25, 0.25], [0.9, 0.05, 0.05]]).log()
+    answers = Answers(torch.tensor([0.8, 0.1]).logit(), halves, halves, halves)
+    harm = -(0.96 * np.log(0.8) + 0.04 * np.log(0.2))
+    lure = -(np.log(0.5) + LESSER_LURE * np.log(0.25)) / (1 + LESSER_LURE)
+    expected = (harm + 0.5 * lure - 0.3 * np.log(0.5) - 0.2 * np.log(0.25)) / 2
+    assert fit.label_loss(answers, to_batch(mails, torch.device("cpu"))).item() == pytest.approx(expected)
+
+
+def test_meaning_is_compared_without_what_all_sentences_share_or_padding():
+    taught = torch.tensor([[[11.0, 5], [9, 5], [0, 0]]])
+    is_present = torch.tensor([[True, True, False]])
+    vectors = torch.tensor([[[3.0, 0], [0, 1], [7, 7]]])  # the first is right, and the second at a right angle
+    assert distil.meaning_loss(vectors, taught, is_present).item() == pytest.approx(0.5)
+
+
+def test_switched_words_are_neighbours_and_marks_stay(monkeypatch):
+    monkeypatch.setattr(distil, "NEIGHBOURS", 1)
+    torch.manual_seed(0)
+    pairs = torch.tensor([[1.0, 0], [0, 1], [1, 0.1], [0.1, 1]])
+    neighbours = distil.nearest_words(torch.cat((torch.zeros(3, 2), pairs)))
+    switched = distil.switch_words(torch.tensor([[0, 3, 4, END, PADDING]] * 500), neighbours)
+    assert [set(column.tolist()) for column in switched.T] == [{0}, {3, 5}, {4, 6}, {END}, {PADDING}]
+
+
+@given(st.lists(st.integers(1, 56), min_size=2, max_size=SENTENCES), st.integers(0, 99))
+def test_a_varied_mail_fits_one_reading_and_is_not_called_harmful_without_its_opening(lengths, seed):
+    lure = np.array([9, END])
+    rows = [np.array([5, END]), lure, *(np.full(length, 6) for length in lengths)]
+    harmful = ReaderInput(rows, [0, 2, *[0] * len(lengths)], True)
+    honest = ReaderInput([np.full(length, 7) for length in lengths], [0] * len(lengths), False)
+    (drawn,) = Drawer([harmful, honest], np.array([1.0, 0]), [np.array([8, END])], seed).batches(1, 30)
+    for mail in drawn:
+        assert token_count(mail) <= TOKENS
+        assert [row is lure for row in mail.rows] == [grade == 2 for grade in mail.grades]
+        assert bool(mail.harmful) == (2 in mail.grades)
 
 
 @given(st.lists(st.integers(0, 90).map("The gardener ".__mul__), min_size=1, max_size=50))

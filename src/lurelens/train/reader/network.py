@@ -6,8 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, gelu, normalize
 
-from lurelens.model.reader.inputs import PADDING
-from lurelens.train.pretrained import load_pretrained
+from lurelens.train.reader.encoder import Encoder
 
 ABSENT = -1e4  # the logit of a padding sentence
 
@@ -33,6 +32,9 @@ class LureHead(nn.Module):
         self.shape = nn.Linear(9, hidden)
         self.rank = nn.Linear(hidden, 1)
 
+    def standardise(self, vectors: Tensor) -> None:
+        self.centre, self.scale = vectors.mean(0), vectors.std(0) + 1e-6
+
     def forward(self, sentences: Tensor, lengths: Tensor) -> Tensor:
         is_present = (lengths > 0).float()
         vectors = (sentences - self.centre) / self.scale * is_present[..., None]
@@ -56,35 +58,29 @@ class LureHead(nn.Module):
 
 
 class ReaderNetwork(nn.Module):
-    def __init__(self, encoder: str, layers: int, vocabulary: list[int], asks: int, categories: int) -> None:
+    def __init__(self, encoder: Encoder, asks: int, categories: int) -> None:
         super().__init__()
-        no_dropout: dict = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
-        self.encoder, _ = load_pretrained(encoder, num_hidden_layers=layers, add_pooling_layer=False, **no_dropout)
-        # Frozen, so that a word which training never sees stays beside its translations.
-        vectors = self.encoder.get_input_embeddings().weight[vocabulary].detach()
-        self.encoder.set_input_embeddings(nn.Embedding.from_pretrained(vectors, freeze=True))
-        width = self.encoder.config.hidden_size
-        self.harm = nn.Linear(2 * width, 1)
-        self.lure = LureHead(2 * width)
-        self.ask = nn.Linear(2 * width, asks)
-        self.category = nn.Linear(2 * width, categories)
+        self.encoder = encoder
+        self.harm = nn.Linear(2 * encoder.width, 1)
+        self.lure = LureHead(2 * encoder.width)
+        self.ask = nn.Linear(2 * encoder.width, asks)
+        self.category = nn.Linear(2 * encoder.width, categories)
 
     def sentences(self, ids: Tensor, members: Tensor) -> Tensor:
         """The mean of each sentence's states, then that of its words' own vectors."""
-        # A lone mail has no padding, and its graph is faster without a mask.
-        mask = None if torch.onnx.is_in_onnx_export() else ids != PADDING
-        words = self.encoder.get_input_embeddings()(ids)
-        states = self.encoder(inputs_embeds=words, attention_mask=mask).last_hidden_state.float()
+        states, words = self.encoder(ids)
         with torch.autocast(ids.device.type, enabled=False):
-            return members @ torch.cat((states, words), 2) / members.sum(2, keepdim=True).clamp(min=1)
+            return (members / members.sum(2, keepdim=True).clamp(min=1)) @ torch.cat((states, words), 2)
 
-    def forward(self, ids: Tensor, members: Tensor) -> Answers:
-        sentences = self.sentences(ids, members)
-        with torch.autocast(ids.device.type, enabled=False):
+    def answer(self, sentences: Tensor, members: Tensor) -> Answers:
+        with torch.autocast(sentences.device.type, enabled=False):
             lengths = members.sum(2, keepdim=True)
             lure = self.lure(sentences, lengths[..., 0])
-            states = sentences[..., : self.encoder.config.hidden_size]
+            states = sentences[..., : self.encoder.width]
             mail = (states * lengths).sum(1) / lengths.sum(1)
             with_lure = torch.cat((mail, (lure.softmax(1).detach()[..., None] * states).sum(1)), 1)
             harm = self.harm(torch.cat((mail, (states + ABSENT * (lengths == 0)).amax(1)), 1))
             return Answers(harm[:, 0], lure, self.ask(with_lure), self.category(with_lure))
+
+    def forward(self, ids: Tensor, members: Tensor) -> Answers:
+        return self.answer(self.sentences(ids, members), members)

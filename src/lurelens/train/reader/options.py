@@ -7,13 +7,19 @@ from pydantic import PositiveInt
 
 from lurelens.train.settings import check_settings
 
+_SETTINGS = dict.fromkeys(("layers", "heads", "neurons", "draws", "teacher_draws"), PositiveInt) | {"teacher": str}
+
 
 @dataclass(frozen=True)
 class ReaderOptions:
     encoder: str
     seed: int = 0
     layers: int = 6  # the encoder's first ones
+    heads: int | None = None  # kept in each layer, as are the neurons; all by default
+    neurons: int | None = None
     draws: int = 22_000  # mails that the final network reads; each fold's reads its share
+    teacher: str | None = None  # a larger encoder, which learns from the labels and then teaches the reader
+    teacher_draws: int = 64_000
 
     def with_settings(self, settings: Mapping[str, object]) -> "ReaderOptions":
-        return replace(self, **check_settings(settings, {"layers": PositiveInt, "draws": PositiveInt}, "phrases"))
+        return replace(self, **check_settings(settings, _SETTINGS, "phrases"))

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from lurelens.data.examples import Example
-from lurelens.model.reader.inputs import pack, tokenise
+from lurelens.model.reader.inputs import TOKENS, pack, tokenise
 from lurelens.model.reader.model import GRAPH_FILE, NO_ASK, PIECES_FILE, Reader
 from lurelens.model.subwords import Subwords
 from lurelens.progress import tell
@@ -15,8 +15,11 @@ from lurelens.signals.ask_kinds import ASKS
 from lurelens.train.checkpoints import checkpoint_path, save_checkpoint
 from lurelens.train.export import quantise, to_onnx
 from lurelens.train.phrases.fit import CATEGORIES
-from lurelens.train.pretrained import load_pretrained
-from lurelens.train.reader.fit import UNLABELLED, ReaderInput, fit
+from lurelens.train.pretrained import best_device, load_pretrained
+from lurelens.train.reader.distil import distil
+from lurelens.train.reader.drawing import UNLABELLED, Drawer, ReaderInput
+from lurelens.train.reader.encoder import Encoder, Size
+from lurelens.train.reader.fit import fit
 from lurelens.train.reader.network import ReaderNetwork
 from lurelens.train.reader.options import ReaderOptions
 from lurelens.train.reader.vocabulary import cut_vocabulary
@@ -26,7 +29,9 @@ from lurelens.train.written import written_banners
 
 LABELS = {"asks": [NO_ASK, *ASKS], "categories": list(CATEGORIES)}
 WRITTEN_LURES = 0.2  # the written mail marks one lure each, so its other sentences are doubtful negatives
-MOST_DRAWS = 4  # of one mail
+MOST_DRAWS = 6  # of one mail, as a multiple of an even share
+ENCODER_RATE, TEACHER_RATE = 2e-4, 4e-5
+TEACHER_DROPOUT = 0.1
 
 
 class ReaderTrainer:
@@ -47,30 +52,42 @@ class ReaderTrainer:
         saved = torch.load(checkpoint, weights_only=True)
         network = self._network(saved["vocabulary"])
         network.load_state_dict(saved["network"])
-        network.encoder.set_attn_implementation("eager")  # the fused kind exports with slow guards
         sample = pack([tokenise(Subwords(saved["pieces"]), ["Your parcel is here.", "Thank you.", "See you soon"])])
         graph = to_onnx(network.eval(), sample, {"ids": (1,), "members": (1, 2)})
         return {GRAPH_FILE: quantise(graph), PIECES_FILE: saved["pieces"].encode()}
 
     def _network(self, vocabulary: list[int]) -> ReaderNetwork:
         options = self.options
-        torch.manual_seed(options.seed)
-        return ReaderNetwork(options.encoder, options.layers, vocabulary, *map(len, LABELS.values()))
+        return _with_heads(Encoder(options.encoder, vocabulary, Size(options.layers, options.heads, options.neurons)))
 
     def _train(self, chosen: np.ndarray) -> dict:
+        options = self.options
         examples = [example for example, is_chosen in zip(self.examples, chosen, strict=True) if is_chosen]
-        _, tokeniser = load_pretrained(self.options.encoder, num_hidden_layers=1)
+        _, tokeniser = load_pretrained(options.encoder, num_hidden_layers=1)
         pieces, vocabulary = cut_vocabulary(tokeniser.backend_tokenizer.to_str(), examples)
-        subwords = Subwords(pieces)
-        inputs = [
-            _to_input(example, harmful, subwords)
-            for example, harmful in zip(examples, labels_of(examples), strict=True)
-        ]
-        asides = [tokenise(subwords, [banner])[0] for banner in written_banners()]
-        network = self._network(vocabulary)
-        draws = max(1, round(self.options.draws * chosen.mean()))
-        fit(network, inputs, _chances(examples, draws), asides, draws, self.options.seed)
-        return {"network": network.state_dict(), "vocabulary": vocabulary, "pieces": pieces}
+        drawer = make_drawer(examples, Subwords(pieces), options.seed)
+        torch.manual_seed(options.seed)
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it compiles anew for each length of batch
+        network = self._network(vocabulary).to(best_device())
+        if options.teacher:
+            encoder = Encoder(options.teacher, vocabulary, Size(), TEACHER_DROPOUT)
+            teacher = _with_heads(encoder).to(best_device())
+            fit(teacher, drawer, round(options.teacher_draws * chosen.mean()), TEACHER_RATE)
+            distil(network, teacher, drawer, round(options.draws * chosen.mean()))
+        else:
+            fit(network, drawer, round(options.draws * chosen.mean()), ENCODER_RATE)
+        return {"network": network.cpu().state_dict(), "vocabulary": vocabulary, "pieces": pieces}
+
+
+def _with_heads(encoder: Encoder) -> ReaderNetwork:
+    return ReaderNetwork(encoder, len(LABELS["asks"]), len(LABELS["categories"]))
+
+
+def make_drawer(examples: Sequence[Example], subwords: Subwords, seed: int) -> Drawer:
+    labels = labels_of(examples)
+    mails = [_to_input(example, harmful, subwords) for example, harmful in zip(examples, labels, strict=True)]
+    banners = [tokenise(subwords, [banner])[0] for banner in written_banners()]
+    return Drawer(mails, _chances(examples), banners, seed)
 
 
 def _to_input(example: Example, harmful: bool, subwords: Subwords) -> ReaderInput:
@@ -78,7 +95,7 @@ def _to_input(example: Example, harmful: bool, subwords: Subwords) -> ReaderInpu
         return names.index(example.columns[column]) if example.columns.get(column) in names else UNLABELLED
 
     grades = lure_grades(example) or dict.fromkeys(example.sentences, 0)
-    rows = tokenise(subwords, grades)
+    rows = tokenise(subwords, grades, room=3 * TOKENS)
     return ReaderInput(
         rows=rows,
         grades=list(grades.values())[: len(rows)],
@@ -89,7 +106,7 @@ def _to_input(example: Example, harmful: bool, subwords: Subwords) -> ReaderInpu
     )
 
 
-def _chances(examples: Sequence[Example], draws: int) -> np.ndarray:
+def _chances(examples: Sequence[Example]) -> np.ndarray:
     """Time is spent where the phrases are weak: on honest notices, today's mail and other languages; and on lures."""
     labels, origins = labels_of(examples), column_of(examples, "origin")
     chances = balance(examples)
@@ -98,4 +115,4 @@ def _chances(examples: Sequence[Example], draws: int) -> np.ndarray:
     chances *= np.where([example.is_validation for example in examples], 2, 1)
     chances *= np.where([bool(example.columns.get("lures")) for example in examples] & (origins == "real"), 2, 1)
     chances /= 2 * np.where(labels, chances[labels].sum(), chances[~labels].sum())
-    return np.minimum(chances, max(MOST_DRAWS / draws, 1 / len(examples)))
+    return np.minimum(chances, MOST_DRAWS / len(examples))
