@@ -111,7 +111,7 @@ class Judge:
         lures, category = judgement.weights, judgement.category
         if self.folder.settings.runtime == "phrases":
             lures = rank_lures(facts, lures, reading.lures if reading else {})
-            category = _shown_category(weights) or (reading.category if reading else category)
+            category = _shown_category(weights) or _read_category(judgement, reading)
         read_ask = (reading.ask, int(lures.argmax())) if reading and reading.ask else None
         return Ruling(
             facts=facts,
@@ -148,6 +148,13 @@ def _newly_found_ask(facts: Facts, reading: Reading) -> SharpAsk | None:
 def _shown_category(findings: Iterable[Finding]) -> str | None:
     codes = {finding.code for finding in findings}
     return next((category for code, category in _CATEGORIES.items() if code in codes), None)
+
+
+def _read_category(judgement: Judgement, reading: Reading | None) -> str | None:
+    """In a language that they know, the phrases are right more often than the reader, who takes spam for a prize."""
+    if reading is None or (judgement.category and judgement.is_familiar):
+        return judgement.category
+    return reading.category
 
 
 def _is_false_banner(with_it: Ruling, without: Ruling) -> bool:
