@@ -70,6 +70,19 @@ def test_filler_does_not_dilute_the_second_reading():
     assert reader.read(sentences, focus).logit == reader.read([subject, *(sentences[place] for place in focus)]).logit
 
 
+@pytest.mark.parametrize(
+    ("by_phrases", "is_familiar", "named"), [("spam", True, "spam"), ("spam", False, "prize"), (None, True, "prize")]
+)
+def test_the_phrases_name_the_category_where_they_can(monkeypatch, by_phrases, is_familiar, named):
+    judge, message = Judge(open_folder(None)), parse_message(PHISH.encode())
+    judgement = judge.text_model.judge([message.plain_sentences])[0]
+    judgement = replace(judgement, category=by_phrases, is_familiar=is_familiar)
+    reading = judge.reader.read(message.plain_sentences)._replace(category="prize")
+    monkeypatch.setattr(judge.text_model, "judge", lambda mails: [judgement])
+    monkeypatch.setattr(judge.reader, "read", lambda *_: reading)
+    assert judge.rule([judge.examine(message)])[0].category == named
+
+
 def test_hidden_filler_changes_nothing_but_a_finding(bundled):
     clean = bundled.scan(html_mail(PHISH))
     stuffed = bundled.scan(html_mail(f"{PHISH}<p hidden>{' '.join(prose(50))}</p>"))

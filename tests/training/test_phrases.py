@@ -5,6 +5,7 @@ from mailing import LURE, PHISH, lurelens, write_table
 from lurelens import Scanner
 from lurelens.data.examples import Example
 from lurelens.model.phrases.features import extract
+from lurelens.train import train
 from lurelens.train.weighting import assign_folds
 from lurelens.train.written import written_examples
 
@@ -38,4 +39,8 @@ def test_training_leaves_out_chosen_sources_and_credits_the_rest(tmp_path):
     card = (out / "README.md").read_text()
     assert "**non-commercial use only**: fraud-419" in card
     assert "enron" not in card
+    assert "| written |" in card
     assert Scanner(out).scan(PHISH).evidence[0].text == LURE
+
+    train(data, tmp_path / "own", method="phrases", where=["Source!=enron,Written"])
+    assert "| written |" not in (tmp_path / "own" / "README.md").read_text()

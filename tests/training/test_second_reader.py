@@ -17,7 +17,7 @@ from lurelens.model.subwords import Subwords
 from lurelens.train import train
 from lurelens.train.phrases import held_out, run
 from lurelens.train.pretrained import load_pretrained
-from lurelens.train.reader import distil, fit
+from lurelens.train.reader import distil, fit, switching
 from lurelens.train.reader import run as reader_run
 from lurelens.train.reader.drawing import LESSER_LURE, Drawer, ReaderInput, to_batch, token_count
 from lurelens.train.reader.encoder import Encoder, Size
@@ -77,7 +77,7 @@ def test_it_learns_label_lure_and_ask_and_a_saved_reader_is_not_trained_again(
     monkeypatch.setattr(fit, "HEAD_RATE", 3e-3)
     monkeypatch.setattr(distil, "LABELS_SHARE", 0)
     monkeypatch.setattr(distil, "BATCH", 16)
-    monkeypatch.setattr(distil, "SWITCHED_MAILS", 0)  # random vectors have no translations
+    monkeypatch.setattr(switching, "SWITCHED_MAILS", 0)  # random vectors have no translations
     examples = labelled(800)
     teacher = str(encoder) if is_taught else None
     options = ReaderOptions(str(encoder), layers=1, draws=8000, teacher=teacher, teacher_draws=8000)
@@ -156,11 +156,11 @@ def test_meaning_is_compared_without_what_all_sentences_share_or_padding():
 
 
 def test_switched_words_are_neighbours_and_marks_stay(monkeypatch):
-    monkeypatch.setattr(distil, "NEIGHBOURS", 1)
+    monkeypatch.setattr(switching, "NEIGHBOURS", 1)
     torch.manual_seed(0)
     pairs = torch.tensor([[1.0, 0], [0, 1], [1, 0.1], [0.1, 1]])
-    neighbours = distil.nearest_words(torch.cat((torch.zeros(3, 2), pairs)))
-    switched = distil.switch_words(torch.tensor([[0, 3, 4, END, PADDING]] * 500), neighbours)
+    neighbours = switching.nearest_words(torch.cat((torch.zeros(3, 2), pairs)))
+    switched = switching.switch_words(torch.tensor([[0, 3, 4, END, PADDING]] * 500), neighbours)
     assert [set(column.tolist()) for column in switched.T] == [{0}, {3, 5}, {4, 6}, {END}, {PADDING}]
 
 

@@ -31,6 +31,12 @@ def read_labelled(paths: Iterable[AnyPath], where: Iterable[str] = ()) -> Iterat
                 yield spellings.setdefault(label.casefold(), label), item
 
 
+def drops_source(where: Iterable[str], source: str) -> bool:
+    """Whether a `source!=` condition names it."""
+    conditions = map(_parse_condition, where)
+    return any(column == "source" and source in values and not wanted for column, values, wanted in conditions)
+
+
 def cell_text(cell: object) -> str:
     """A cell as typed: spreadsheets save 1 as 1.0."""
     return "" if cell is None else str(cell).strip().removesuffix(".0")

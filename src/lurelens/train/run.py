@@ -7,10 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from lurelens.data.examples import Example, read_examples
+from lurelens.data.labelled import drops_source
 from lurelens.errors import LurelensError, needs_extra
 from lurelens.mail.sources.paths import AnyPath
 from lurelens.train.fewshot.shots import choose_harmful, draw_examples
 from lurelens.train.methods import DEFAULT, FEW_SHOT_DEFAULT, METHODS
+from lurelens.train.written import SOURCE as WRITTEN
 
 
 def train(
@@ -58,6 +60,7 @@ def train(
     if family != "fewshot" and (harmful or rationale_model or rationale_url):
         raise LurelensError(f"--harmful and the rationale options are for the few-shot methods, not {method}")
 
+    written = not drops_source(where, WRITTEN)
     if family == "fewshot":
         from lurelens.train.fewshot.options import FewShotOptions, RationaleSource
 
@@ -82,11 +85,12 @@ def train(
             from lurelens.train.phrases.run import train_phrases
 
         examples = read_drawn() + [replace(example, is_validation=True) for example in read(validation)]
-        train_phrases(examples, out, seed=seed, lures=Path(lures) if lures else None, reader=reader)
+        train_phrases(examples, out, seed=seed, lures=Path(lures) if lures else None, written=written, reader=reader)
     else:
         from lurelens.train.selector.options import choose_options
 
         options = choose_options(method, settings or {}, encoder=encoder or "e1d", seed=seed)
+        options = replace(options, written=options.written and written)
         _need_training_libraries()
         from lurelens.train.selector.run import train_selector
 

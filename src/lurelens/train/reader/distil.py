@@ -2,9 +2,8 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cosine_similarity, cross_entropy, mse_loss, normalize
+from torch.nn.functional import cosine_similarity, cross_entropy, mse_loss
 
-from lurelens.model.reader.inputs import END
 from lurelens.progress import track
 from lurelens.train.reader.drawing import Drawer, to_batch
 from lurelens.train.reader.fit import (
@@ -17,13 +16,12 @@ from lurelens.train.reader.fit import (
     read,
 )
 from lurelens.train.reader.network import Answers, ReaderNetwork
+from lurelens.train.reader.switching import nearest_words, switch_words
 
 BATCH = 128
 RATE = 4e-4
 HARM_SHARE, LABELS_SHARE, MEANING_SHARE = 0.15, 0.3, 1.0
 HONEST_SHARE = 0.15  # how much an honest mail's lure and category count: they matter only in a false alarm
-NEIGHBOURS = 8
-SWITCHED_MAILS, MOST_SWITCHED = 0.35, 0.6  # shares of mails, and of such a mail's words
 
 
 def distil(student: ReaderNetwork, teacher: ReaderNetwork, drawer: Drawer, draws: int) -> None:
@@ -61,17 +59,3 @@ def meaning_loss(vectors: Tensor, taught: Tensor, is_present: Tensor) -> Tensor:
     taught = taught[..., : vectors.shape[2]]
     centre = taught.sum((0, 1)) / is_present.sum()
     return ((1 - cosine_similarity(vectors, taught - centre, 2)) * is_present).sum() / is_present.sum()
-
-
-def nearest_words(vectors: Tensor) -> Tensor:
-    """[words, `NEIGHBOURS`]. In a multilingual vocabulary they are mostly translations and other forms."""
-    directions = normalize(vectors - vectors.mean(0), dim=1)
-    directions[: END + 1] = 0
-    return torch.cat([(some @ directions.T).topk(NEIGHBOURS + 1).indices[:, 1:] for some in directions.split(2048)])
-
-
-def switch_words(ids: Tensor, neighbours: Tensor) -> Tensor:
-    """Some words become their neighbours, since most languages have little mail to learn from."""
-    is_chosen, share = torch.rand(2, len(ids), 1, device=ids.device)
-    is_switched = torch.rand_like(ids, dtype=torch.float) < (is_chosen < SWITCHED_MAILS) * share * MOST_SWITCHED
-    return torch.where(is_switched & (ids > END), neighbours[ids, torch.randint_like(ids, NEIGHBOURS)], ids)

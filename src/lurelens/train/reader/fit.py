@@ -10,6 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from lurelens.progress import track
 from lurelens.train.reader.drawing import UNLABELLED, Batch, Drawer, ReaderInput, cut_to_fit, to_batch, token_count
 from lurelens.train.reader.network import Answers, LureHead, ReaderNetwork
+from lurelens.train.reader.switching import nearest_words, switch_words
 
 BATCH = 32
 HEAD_RATE = 1e-3
@@ -23,9 +24,11 @@ def fit(network: ReaderNetwork, drawer: Drawer, draws: int, rate: float) -> None
     """`rate` is the encoder's."""
     steps = max(1, draws // BATCH)
     descend = descent(network.train(), network.encoder, rate, steps)
+    neighbours = nearest_words(network.encoder.words.weight)
     for mails in track(drawer.batches(steps, BATCH), "Fine-tuning a reader", steps):
         batch = to_batch(mails, device_of(network))
-        descend(label_loss(network.answer(read(network, batch), batch.members), batch))
+        vectors = read(network, batch._replace(ids=switch_words(batch.ids, neighbours)))
+        descend(label_loss(network.answer(vectors, batch.members), batch))
     _refit_lure_head(network.eval(), [cut_to_fit(mail) for mail in drawer.mails if any(mail.grades)])
 
 

@@ -14,10 +14,10 @@ _SETTINGS = dict.fromkeys(("layers", "heads", "neurons", "draws", "teacher_draws
 class ReaderOptions:
     encoder: str
     seed: int = 0
-    layers: int = 6  # the encoder's first ones
-    heads: int | None = None  # kept in each layer, as are the neurons; all by default
-    neurons: int | None = None
-    draws: int = 22_000  # mails that the final network reads; each fold's reads its share
+    layers: int = 3  # the encoder's first ones
+    heads: int = 6  # kept in each layer, as are the neurons
+    neurons: int = 512
+    draws: int = 30_000  # mails that the final network reads; each fold's reads its share
     teacher: str | None = None  # a larger encoder, which learns from the labels and then teaches the reader
     teacher_draws: int = 64_000
 

@@ -30,7 +30,7 @@ from lurelens.train.written import written_banners
 LABELS = {"asks": [NO_ASK, *ASKS], "categories": list(CATEGORIES)}
 WRITTEN_LURES = 0.2  # the written mail marks one lure each, so its other sentences are doubtful negatives
 MOST_DRAWS = 6  # of one mail, as a multiple of an even share
-ENCODER_RATE, TEACHER_RATE = 2e-4, 4e-5
+ENCODER_RATE, TEACHER_RATE = 4e-4, 4e-5
 TEACHER_DROPOUT = 0.1
 
 
