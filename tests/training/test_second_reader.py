@@ -17,8 +17,7 @@ from lurelens.model.subwords import Subwords
 from lurelens.train import train
 from lurelens.train.phrases import held_out, run
 from lurelens.train.pretrained import load_pretrained
-from lurelens.train.reader import distil, fit, switching
-from lurelens.train.reader import run as reader_run
+from lurelens.train.reader import fit, switching
 from lurelens.train.reader.drawing import LESSER_LURE, Drawer, ReaderInput, to_batch, token_count
 from lurelens.train.reader.encoder import Encoder, Size
 from lurelens.train.reader.network import Answers
@@ -68,20 +67,12 @@ def labelled(count, seed=0):
     return examples
 
 
-@pytest.mark.parametrize("is_taught", [False, True], ids=["from labels", "from its teacher alone"])
-def test_it_learns_label_lure_and_ask_and_a_saved_reader_is_not_trained_again(
-    encoder, tmp_path, monkeypatch, is_taught
-):
-    for module, name in ((reader_run, "ENCODER_RATE"), (reader_run, "TEACHER_RATE"), (distil, "RATE")):
-        monkeypatch.setattr(module, name, 5e-3)
+def test_it_learns_label_lure_and_ask_and_a_saved_reader_is_not_trained_again(encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr(fit, "ENCODER_RATE", 5e-3)
     monkeypatch.setattr(fit, "HEAD_RATE", 3e-3)
-    monkeypatch.setattr(distil, "LABELS_SHARE", 0)
-    monkeypatch.setattr(distil, "BATCH", 16)
     monkeypatch.setattr(switching, "SWITCHED_MAILS", 0)  # random vectors have no translations
     examples = labelled(800)
-    teacher = str(encoder) if is_taught else None
-    options = ReaderOptions(str(encoder), layers=1, draws=8000, teacher=teacher, teacher_draws=8000)
-    trainer = ReaderTrainer(examples, options, tmp_path)
+    trainer = ReaderTrainer(examples, ReaderOptions(str(encoder), layers=1, draws=8000), tmp_path)
     files = trainer.files(np.ones(len(examples), bool), "final")
     reader = Reader(files.__getitem__, LABELS)
     unseen = [(example, reader.read(example.sentences)) for example in labelled(60, seed=1)]
@@ -120,7 +111,9 @@ def test_a_cut_vocabulary_reads_known_words_as_before(subwords):
 def test_an_uncut_encoder_is_the_pretrained_one_and_padding_changes_nothing(encoder):
     ids = torch.tensor([[0, 7, 9, 12, END]])
     expected = load_pretrained(str(encoder))[0](ids).last_hidden_state
-    states, _ = Encoder(str(encoder), list(range(20)), Size())(torch.nn.functional.pad(ids, (0, 3), value=PADDING))
+    states, _ = Encoder(str(encoder), list(range(20)), Size(2, 2, 32))(
+        torch.nn.functional.pad(ids, (0, 3), value=PADDING)
+    )
     assert torch.allclose(states[:, :5], expected, atol=1e-5)
 
 
@@ -132,7 +125,7 @@ def test_cutting_drops_the_heads_and_neurons_that_add_least(encoder, tmp_path):
     for part in (model, tokeniser):
         part.save_pretrained(tmp_path)
     ids = torch.tensor([[0, 7, 9, 12, END]])
-    cut = Encoder(str(tmp_path), list(range(20)), Size(heads=1, neurons=16))
+    cut = Encoder(str(tmp_path), list(range(20)), Size(layers=2, heads=1, neurons=16))
     assert (cut.layers[0].project.out_features, cut.layers[0].up.out_features) == (48, 16)
     assert torch.allclose(cut(ids)[0], model(ids).last_hidden_state, atol=1e-5)
 
@@ -146,13 +139,6 @@ def test_the_label_loss_has_its_worked_value():
     lure = -(np.log(0.5) + LESSER_LURE * np.log(0.25)) / (1 + LESSER_LURE)
     expected = (harm + 0.5 * lure - 0.3 * np.log(0.5) - 0.2 * np.log(0.25)) / 2
     assert fit.label_loss(answers, to_batch(mails, torch.device("cpu"))).item() == pytest.approx(expected)
-
-
-def test_meaning_is_compared_without_what_all_sentences_share_or_padding():
-    taught = torch.tensor([[[11.0, 5], [9, 5], [0, 0]]])
-    is_present = torch.tensor([[True, True, False]])
-    vectors = torch.tensor([[[3.0, 0], [0, 1], [7, 7]]])  # the first is right, and the second at a right angle
-    assert distil.meaning_loss(vectors, taught, is_present).item() == pytest.approx(0.5)
 
 
 def test_switched_words_are_neighbours_and_marks_stay(monkeypatch):

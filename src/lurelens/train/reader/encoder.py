@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout, gelu, scaled_dot_product_attention
+from torch.nn.functional import gelu, scaled_dot_product_attention
 
 from lurelens.errors import LurelensError
 from lurelens.model.reader.inputs import PADDING, TOKENS
@@ -14,23 +14,23 @@ _FIRST_POSITION = {"bert": 0, "xlm-roberta": 2}
 
 
 class Size(NamedTuple):
-    """The most that is kept; None keeps all."""
+    """The most that is kept: the first layers, and of each its heads and neurons."""
 
-    layers: int | None = None
-    heads: int | None = None
-    neurons: int | None = None
+    layers: int
+    heads: int
+    neurons: int
 
 
 class Layer(nn.Module):
     """Keeps the heads and neurons whose weights are largest."""
 
-    def __init__(self, source: Any, size: Size, dropout: float) -> None:
+    def __init__(self, source: Any, size: Size) -> None:
         super().__init__()
         attention, mixer = source.attention.self, source.attention.output.dense
         by_head = torch.arange(mixer.in_features).reshape(attention.num_attention_heads, -1)
         strength = attention.value.weight.norm(dim=1) * mixer.weight.norm(dim=0)
         heads = by_head[_largest(strength[by_head].sum(1), size.heads)]
-        self.heads, self.dropout = len(heads), dropout
+        self.heads = len(heads)
         self.project = _rows([attention.query, attention.key, attention.value], heads.flatten())
         self.mix = _columns(mixer, heads.flatten())
         up, down = source.intermediate.dense, source.output.dense
@@ -45,12 +45,12 @@ class Layer(nn.Module):
         else:
             attended = scaled_dot_product_attention(queries, keys, values, mask)
         mixed = self.mix(attended.transpose(1, 2).flatten(2))
-        states = self.attention_norm(states + dropout(mixed, self.dropout, self.training))
-        return self.output_norm(states + dropout(self.down(gelu(self.up(states))), self.dropout, self.training))
+        states = self.attention_norm(states + mixed)
+        return self.output_norm(states + self.down(gelu(self.up(states))))
 
 
 class Encoder(nn.Module):
-    def __init__(self, name: str, vocabulary: list[int], size: Size, dropout: float = 0.0) -> None:
+    def __init__(self, name: str, vocabulary: list[int], size: Size) -> None:
         super().__init__()
         source, _ = load_pretrained(name)
         if source.config.model_type not in _FIRST_POSITION:
@@ -61,7 +61,7 @@ class Encoder(nn.Module):
         places = tables.position_embeddings.weight[first : first + 1 + TOKENS] + tables.token_type_embeddings.weight[0]
         self.places = nn.Parameter(places.detach())
         self.norm = tables.LayerNorm
-        self.layers = nn.ModuleList(Layer(layer, size, dropout) for layer in source.encoder.layer[: size.layers])
+        self.layers = nn.ModuleList(Layer(layer, size) for layer in source.encoder.layer[: size.layers])
         self.width: int = source.config.hidden_size
 
     def forward(self, ids: Tensor) -> tuple[Tensor, Tensor]:
@@ -75,7 +75,7 @@ class Encoder(nn.Module):
         return states.float(), words
 
 
-def _largest(strengths: Tensor, count: int | None) -> Tensor:
+def _largest(strengths: Tensor, count: int) -> Tensor:
     return strengths.argsort(descending=True, stable=True)[:count].sort().values
 
 

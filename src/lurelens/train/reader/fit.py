@@ -1,63 +1,52 @@
-"""Fine-tuning a reader on all of its labels at once."""
+"""Fine-tuning the second reader on all of its labels at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from lurelens.progress import track
+from lurelens.train.pretrained import best_device
 from lurelens.train.reader.drawing import UNLABELLED, Batch, Drawer, ReaderInput, cut_to_fit, to_batch, token_count
 from lurelens.train.reader.network import Answers, LureHead, ReaderNetwork
 from lurelens.train.reader.switching import nearest_words, switch_words
 
 BATCH = 32
-HEAD_RATE = 1e-3
+ENCODER_RATE, HEAD_RATE = 4e-4, 1e-3
 WARM_UP = 0.06
 DOUBT = 0.04  # some labels are wrong
 LURE_SHARE, ASK_SHARE, CATEGORY_SHARE = 0.5, 0.3, 0.2  # of the loss, beside 1 for the harm
 LURE_EPOCHS = 6
 
 
-def fit(network: ReaderNetwork, drawer: Drawer, draws: int, rate: float) -> None:
-    """`rate` is the encoder's."""
+def fit(network: ReaderNetwork, drawer: Drawer, draws: int) -> None:
+    device = best_device()
+    network.to(device).train()
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it compiles anew for each length of batch
     steps = max(1, draws // BATCH)
-    descend = descent(network.train(), network.encoder, rate, steps)
-    neighbours = nearest_words(network.encoder.words.weight)
-    for mails in track(drawer.batches(steps, BATCH), "Fine-tuning a reader", steps):
-        batch = to_batch(mails, device_of(network))
-        vectors = read(network, batch._replace(ids=switch_words(batch.ids, neighbours)))
-        descend(label_loss(network.answer(vectors, batch.members), batch))
-    _refit_lure_head(network.eval(), [cut_to_fit(mail) for mail in drawer.mails if any(mail.grades)])
-
-
-def descent(whole: nn.Module, encoder: nn.Module, rate: float, steps: int) -> Callable[[Tensor], None]:
-    """A function that takes one step down a loss. The encoder learns at `rate`, and the rest faster."""
-    slow = [value for value in encoder.parameters() if value.requires_grad]
-    of_encoder = set(encoder.parameters())
-    fast = [value for value in whole.parameters() if value not in of_encoder]
-    groups: list[dict] = [{"params": slow, "lr": rate}, {"params": fast}]
+    heads = [value for name, value in network.named_parameters() if not name.startswith("encoder.")]
+    trained = [value for value in network.encoder.parameters() if value.requires_grad]
+    groups: list[dict] = [{"params": trained, "lr": ENCODER_RATE}, {"params": heads}]
     optimiser = torch.optim.AdamW(groups, HEAD_RATE, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)
     )
-
-    def descend(loss: Tensor) -> None:
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_([*slow, *fast], 1.0)
+    neighbours = nearest_words(network.encoder.words.weight)
+    for mails in track(drawer.batches(steps, BATCH), "Training the second reader", steps):
+        batch = to_batch(mails, device)
+        vectors = _read(network, batch._replace(ids=switch_words(batch.ids, neighbours)))
+        label_loss(network.answer(vectors, batch.members), batch).backward()
+        torch.nn.utils.clip_grad_norm_([*trained, *heads], 1.0)
         optimiser.step()
         schedule.step()
         optimiser.zero_grad()
-
-    return descend
-
-
-def device_of(network: ReaderNetwork) -> torch.device:
-    return network.harm.weight.device
+    _refit_lure_head(network, [cut_to_fit(mail) for mail in drawer.mails if any(mail.grades)])
+    network.cpu().eval()
 
 
-def read(network: ReaderNetwork, batch: Batch) -> Tensor:
+def _read(network: ReaderNetwork, batch: Batch) -> Tensor:
     """The vectors of the batch's sentences."""
     kind = batch.ids.device.type
     # Twice as fast where the processor has bfloat16, and many times slower where it has not.
@@ -78,19 +67,20 @@ def label_loss(answers: Answers, batch: Batch) -> Tensor:
 
 def _refit_lure_head(network: ReaderNetwork, mails: Sequence[ReaderInput]) -> None:
     """Few mails have lure labels, so the head learns more from many passes over their finished vectors."""
-    device = device_of(network)
+    device = network.harm.weight.device
     mails = sorted(mails, key=token_count)
     found: list[tuple[Tensor, ...]] = []  # of each mail: its sentences' vectors, lengths and shares of the lure
     with torch.no_grad():
         for start in range(0, len(mails), BATCH):
             some = mails[start : start + BATCH]
             batch = to_batch(some, device)
-            for mail, *values in zip(some, read(network, batch), batch.members.sum(2), batch.lure, strict=True):
+            for mail, *values in zip(some, _read(network, batch), batch.members.sum(2), batch.lure, strict=True):
                 found.append(tuple(value[: len(mail.rows)] for value in values))
     if not found:
         return
     head = network.lure = LureHead(2 * network.encoder.width).to(device)
-    head.standardise(torch.cat([vectors for vectors, _, _ in found]))
+    every_vector = torch.cat([vectors for vectors, _, _ in found])
+    head.centre, head.scale = every_vector.mean(0), every_vector.std(0) + 1e-6
     batches = [rows.tolist() for _ in range(LURE_EPOCHS) for rows in torch.randperm(len(found)).split(BATCH)]
     optimiser = torch.optim.AdamW(head.parameters(), 2 * HEAD_RATE, weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(batches))
@@ -101,4 +91,3 @@ def _refit_lure_head(network: ReaderNetwork, mails: Sequence[ReaderInput]) -> No
         optimiser.step()
         schedule.step()
         optimiser.zero_grad()
-    head.eval()

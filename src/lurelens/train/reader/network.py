@@ -32,9 +32,6 @@ class LureHead(nn.Module):
         self.shape = nn.Linear(9, hidden)
         self.rank = nn.Linear(hidden, 1)
 
-    def standardise(self, vectors: Tensor) -> None:
-        self.centre, self.scale = vectors.mean(0), vectors.std(0) + 1e-6
-
     def forward(self, sentences: Tensor, lengths: Tensor) -> Tensor:
         is_present = (lengths > 0).float()
         vectors = (sentences - self.centre) / self.scale * is_present[..., None]

@@ -7,7 +7,7 @@ from pydantic import PositiveInt
 
 from lurelens.train.settings import check_settings
 
-_SETTINGS = dict.fromkeys(("layers", "heads", "neurons", "draws", "teacher_draws"), PositiveInt) | {"teacher": str}
+_SETTINGS = dict.fromkeys(("layers", "heads", "neurons", "draws"), PositiveInt)
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,6 @@ class ReaderOptions:
     heads: int = 6  # kept in each layer, as are the neurons
     neurons: int = 512
     draws: int = 30_000  # mails that the final network reads; each fold's reads its share
-    teacher: str | None = None  # a larger encoder, which learns from the labels and then teaches the reader
-    teacher_draws: int = 64_000
 
     def with_settings(self, settings: Mapping[str, object]) -> "ReaderOptions":
         return replace(self, **check_settings(settings, _SETTINGS, "phrases"))

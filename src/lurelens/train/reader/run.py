@@ -15,8 +15,7 @@ from lurelens.signals.ask_kinds import ASKS
 from lurelens.train.checkpoints import checkpoint_path, save_checkpoint
 from lurelens.train.export import quantise, to_onnx
 from lurelens.train.phrases.fit import CATEGORIES
-from lurelens.train.pretrained import best_device, load_pretrained
-from lurelens.train.reader.distil import distil
+from lurelens.train.pretrained import load_pretrained
 from lurelens.train.reader.drawing import UNLABELLED, Drawer, ReaderInput
 from lurelens.train.reader.encoder import Encoder, Size
 from lurelens.train.reader.fit import fit
@@ -30,8 +29,6 @@ from lurelens.train.written import written_banners
 LABELS = {"asks": [NO_ASK, *ASKS], "categories": list(CATEGORIES)}
 WRITTEN_LURES = 0.2  # the written mail marks one lure each, so its other sentences are doubtful negatives
 MOST_DRAWS = 6  # of one mail, as a multiple of an even share
-ENCODER_RATE, TEACHER_RATE = 4e-4, 4e-5
-TEACHER_DROPOUT = 0.1
 
 
 class ReaderTrainer:
@@ -58,32 +55,22 @@ class ReaderTrainer:
 
     def _network(self, vocabulary: list[int]) -> ReaderNetwork:
         options = self.options
-        return _with_heads(Encoder(options.encoder, vocabulary, Size(options.layers, options.heads, options.neurons)))
+        encoder = Encoder(options.encoder, vocabulary, Size(options.layers, options.heads, options.neurons))
+        return ReaderNetwork(encoder, len(LABELS["asks"]), len(LABELS["categories"]))
 
     def _train(self, chosen: np.ndarray) -> dict:
         options = self.options
         examples = [example for example, is_chosen in zip(self.examples, chosen, strict=True) if is_chosen]
         _, tokeniser = load_pretrained(options.encoder, num_hidden_layers=1)
         pieces, vocabulary = cut_vocabulary(tokeniser.backend_tokenizer.to_str(), examples)
-        drawer = make_drawer(examples, Subwords(pieces), options.seed)
+        drawer = _drawer(examples, Subwords(pieces), options.seed)
         torch.manual_seed(options.seed)
-        torch.backends.cuda.enable_cudnn_sdp(False)  # it compiles anew for each length of batch
-        network = self._network(vocabulary).to(best_device())
-        if options.teacher:
-            encoder = Encoder(options.teacher, vocabulary, Size(), TEACHER_DROPOUT)
-            teacher = _with_heads(encoder).to(best_device())
-            fit(teacher, drawer, round(options.teacher_draws * chosen.mean()), TEACHER_RATE)
-            distil(network, teacher, drawer, round(options.draws * chosen.mean()))
-        else:
-            fit(network, drawer, round(options.draws * chosen.mean()), ENCODER_RATE)
-        return {"network": network.cpu().state_dict(), "vocabulary": vocabulary, "pieces": pieces}
+        network = self._network(vocabulary)
+        fit(network, drawer, round(options.draws * chosen.mean()))
+        return {"network": network.state_dict(), "vocabulary": vocabulary, "pieces": pieces}
 
 
-def _with_heads(encoder: Encoder) -> ReaderNetwork:
-    return ReaderNetwork(encoder, len(LABELS["asks"]), len(LABELS["categories"]))
-
-
-def make_drawer(examples: Sequence[Example], subwords: Subwords, seed: int) -> Drawer:
+def _drawer(examples: Sequence[Example], subwords: Subwords, seed: int) -> Drawer:
     labels = labels_of(examples)
     mails = [_to_input(example, harmful, subwords) for example, harmful in zip(examples, labels, strict=True)]
     banners = [tokenise(subwords, [banner])[0] for banner in written_banners()]
