@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 from mailing import EXAMPLES, HONEST, LURE, PHISH, html_mail, mail, multipart, part, prose
+from signal_mail import linked
 
 from lurelens import Scanner
 from lurelens.judge.judge import Judge
@@ -81,6 +82,19 @@ def test_the_phrases_name_the_category_where_they_can(monkeypatch, by_phrases, i
     monkeypatch.setattr(judge.text_model, "judge", lambda mails: [judgement])
     monkeypatch.setattr(judge.reader, "read", lambda *_: reading)
     assert judge.rule([judge.examine(message)])[0].category == named
+
+
+@pytest.mark.parametrize(
+    ("site", "more", "is_read"),
+    [("dhl.com", "", False), ("quillboard.example", "", True), ("dhl.com", " PowerShell.", True)],
+    ids=["full credit", "no credit", "a command may be asked for"],
+)
+def test_an_unknown_language_is_read_twice_unless_no_words_could_flag_it(site, more, is_read):
+    text = "Köszönjük megrendelését, csomagját holnap délelőtt kézbesítjük otthonába, kellemes ünnepeket kívánunk."
+    raw = linked(f"https://{site}/", "Részletek", f"<news@{site}>", text + more, subject="Csomagja úton")
+    judge = Judge(open_folder(None))
+    ruling = judge.rule([judge.examine(parse_message(raw))])[0]
+    assert ruling.was_read_twice == is_read
 
 
 def test_hidden_filler_changes_nothing_but_a_finding(bundled):

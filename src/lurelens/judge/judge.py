@@ -22,6 +22,7 @@ from lurelens.signals.profile import Profile
 from lurelens.signals.wording import Wording
 
 FALSE_BANNER_WORDS, FALSE_BANNER_GAIN = 1.0, 2.5
+WORST_WORDS = 100.0  # log-odds, beyond any model's limit on words
 
 # The kind of attack that a finding shows, whatever the words look like.
 _CATEGORIES = {
@@ -101,7 +102,7 @@ class Judge:
             return Ruling(facts, tuple(weights), self.combiner.decide(None, weights, facts.is_text_only))
         words = self.combiner.words(judgement.logit)
         reading = None
-        if self.reader and self._needs_second_reading(facts, judgement, self.combiner.logit(words, weights)):
+        if self.reader and self._needs_second_reading(facts, judgement, weights):
             reading = self.reader.read(facts.message.plain_sentences, judgement.focus)
             words = self.combiner.words(judgement.logit, reading.logit)
             if words > 0 and (sharp_ask := _newly_found_ask(facts, reading)):
@@ -124,14 +125,21 @@ class Judge:
             was_read_twice=reading is not None,
         )
 
-    def _needs_second_reading(self, facts: Facts, judgement: Judgement, logit: float) -> bool:
+    def _needs_second_reading(self, facts: Facts, judgement: Judgement, weights: dict[Finding, float]) -> bool:
         """Where the first pass is unsure, has only text or does not know the language; and to find the lure."""
-        second = self.combiner.second
-        return second is not None and (
-            sigmoid(logit) >= min(second.from_score, self.combiner.thresholds["suspicious"])
-            or facts.is_text_only
-            or not judgement.is_familiar
+        combiner = self.combiner
+        if combiner.second is None:
+            return False
+        score = sigmoid(combiner.logit(combiner.words(judgement.logit), weights))
+        is_unsure = score >= min(combiner.second.from_score, combiner.thresholds["suspicious"])
+        return facts.is_text_only or (
+            (is_unsure or not judgement.is_familiar) and self._words_could_flag(facts, weights)
         )
+
+    def _words_could_flag(self, facts: Facts, weights: dict[Finding, float]) -> bool:
+        """Enough credit outweighs the worst of words, unless they make a sharp ask, which voids it."""
+        at_worst = self.combiner.decide(WORST_WORDS, weights)
+        return at_worst.verdict != "benign" or bool(could_be_asked(facts.wording, facts.exits))
 
 
 def wordings_of(message: Message) -> list[Wording]:

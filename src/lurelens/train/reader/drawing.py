@@ -93,8 +93,8 @@ class Drawer:
         if self._happens(PADDED):
             kept = self._padded(kept)
         elif self._banners and self._happens(BANNER):
-            first = self._generator.integers(len(self._banners))
-            kept[1:1] = [(row, 0) for row in self._banners[first : first + self._generator.integers(1, 3)]]
+            first = int(self._generator.integers(len(self._banners)))
+            kept[1:1] = [(row, 0) for row in self._banners[first : first + int(self._generator.integers(1, 3))]]
         return cut_to_fit(replace(mail, rows=[row for row, _ in kept], grades=[grade for _, grade in kept]))
 
     def _later_passage(self, mail: ReaderInput) -> ReaderInput:
