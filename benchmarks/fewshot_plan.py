@@ -116,7 +116,7 @@ def plan(results):
         "quick": repeat([QUICK["head"], QUICK["duallm"], QUICK["shuffled"]], 5, ["type", "spam"])
         + repeat([QUICK["as printed"]], 2, ["type", "spam"])
         + repeat([QUICK["warp"]], 1, ["spam"])
-        + repeat([QUICK["λ = 5"]], 5, ["spam"])
+        + repeat([QUICK["λ = 5"]], 5, ["type", "spam"])
         + repeat([QUICK["finetune"], QUICK["distill"]], 1, ["spam"]),
         "tuning": tuning(CANDIDATES["duallm"] + CANDIDATES["head"]),
         "duallm": repeat([run for name, run in chosen.items() if name not in baselines], 5)

@@ -81,5 +81,5 @@ def test_distilling_mixes_its_two_tasks(tiny):
     labels = [surprise("predict:", shot, [6 + shot.label]) for shot in SHOTS]
     rationales = [surprise("explain:", shot, shot.rationale) for shot in SHOTS]
     assert network.loss(SHOTS).item() == pytest.approx(0.5 * sum(labels) / 6 + 0.5 * sum(rationales) / 9, rel=1e-4)
-    likelihoods = network.logits([shot.mail for shot in SHOTS])[range(3), [shot.label for shot in SHOTS]]
+    likelihoods = network.likelihoods([shot.mail for shot in SHOTS])[range(3), [shot.label for shot in SHOTS]]
     assert (-likelihoods).tolist() == pytest.approx(labels, rel=1e-4)

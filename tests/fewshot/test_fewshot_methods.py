@@ -60,7 +60,8 @@ def test_training_lowers_the_loss_and_carries_over_to_other_mail(tiny, write_mai
     network, shots = prepare(method, tiny[family], write_mails(10), **{"epochs": 40, **options})
 
     def loss():  # not the network's own, whose sign is under test
-        return label_loss(network.logits([shot.mail for shot in shots]), shots).item()
+        scores = network.likelihoods if method == "distill" else network.logits  # before its readout
+        return label_loss(scores([shot.mail for shot in shots]), shots).item()
 
     before = loss()
     fit_network(network, shots)

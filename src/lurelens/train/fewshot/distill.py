@@ -2,14 +2,17 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from lurelens.model.subwords import Subwords
 from lurelens.train.fewshot.encoder import pad
-from lurelens.train.fewshot.network import Classifier, Shot
+from lurelens.train.fewshot.head import moments, standardise
+from lurelens.train.fewshot.network import Classifier, Shot, batches
 from lurelens.train.fewshot.options import FewShotOptions
+from lurelens.train.fewshot.readout import fit_readout
 
 LABEL_SHARE = 0.5  # the paper's α
 IGNORED = -100  # Transformers' mark for a padded target
@@ -27,6 +30,8 @@ class Distill(Classifier):
 
     label_texts: Tensor
     label_inputs: Tensor
+    weights: Tensor
+    bias: Tensor
 
     def __init__(self, model: Any, tokenizer: Any, classes: list[str], options: FewShotOptions) -> None:
         super().__init__(classes, options)
@@ -39,8 +44,23 @@ class Distill(Classifier):
             names = [self.encode([str(number)]) for number in range(len(classes))]
         self.register_buffer("label_texts", self._as_targets(names))
         self.register_buffer("label_inputs", model.prepare_decoder_input_ids_from_labels(self.label_texts))
+        self.register_buffer("weights", torch.eye(len(classes)))
+        self.register_buffer("bias", torch.zeros(len(classes)))
 
     def logits(self, mails: list[Tensor]) -> Tensor:
+        return (self.likelihoods(mails)[:, None] * self.weights).sum(2) + self.bias  # a matmul would drop to 16 bits
+
+    @torch.no_grad()
+    def settle(self, shots: list[Shot]) -> None:
+        """After few steps the decoder still prefers one label's wording for all mail. A readout takes that out."""
+        likelihoods = torch.cat([self.likelihoods([shot.mail for shot in batch]) for batch in batches(shots)])
+        centre, scale = moments(likelihoods)
+        labels = np.array([shot.label for shot in shots])
+        weights, bias = map(torch.from_numpy, fit_readout(standardise(likelihoods).cpu().numpy(), labels))
+        self.weights = weights.to(self.device) / scale
+        self.bias = bias.to(self.device) - self.weights @ centre
+
+    def likelihoods(self, mails: list[Tensor]) -> Tensor:
         """The log-likelihood that the decoder writes each label."""
         ids, mask = pad([torch.cat([self._predict, mail, self._end]) for mail in mails], self.model.device)
         count = len(self.classes)
