@@ -1,6 +1,7 @@
 """Sentence encoders: the paper's E1D, and any Hugging Face encoder (its EBERT)."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from torch.nn import functional
 from lurelens.model.selector.pieces import PieceTokeniser
 from lurelens.model.selector.words import GAP, MASKS, UNKNOWN, WordTokeniser, pack_windows, sentence_ends
 from lurelens.model.subwords import TOKENISER_FILE, Subwords, pad_rows
-from lurelens.train.pretrained import load_pretrained
+from lurelens.train.pretrained import half_precision, load_pretrained
 from lurelens.train.selector.options import Options
 from lurelens.train.selector.segments import segment_max
 from lurelens.train.selector.word_vectors import FrozenVectors
@@ -139,7 +140,7 @@ class Pretrained(SentenceEncoder):
         # In groups of similar length: most sentences are far shorter than the batch's longest.
         lengths, order = mask.sum(1).sort()
         size = 512 if ids.is_cuda else 32
-        with torch.autocast("cuda", torch.bfloat16, enabled=ids.is_cuda and torch.cuda.is_bf16_supported()):
+        with half_precision(ids.device) if self.training else nullcontext():
             groups = [
                 self._mean_state(ids[rows, : sizes[-1]], mask[rows, : sizes[-1]])
                 for rows, sizes in zip(order.split(size), lengths.cpu().split(size), strict=True)
