@@ -8,7 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from lurelens.progress import track
-from lurelens.train.pretrained import best_device
+from lurelens.train.pretrained import best_device, half_precision
 from lurelens.train.reader.drawing import UNLABELLED, Batch, Drawer, ReaderInput, cut_to_fit, to_batch, token_count
 from lurelens.train.reader.network import Answers, LureHead, ReaderNetwork
 from lurelens.train.reader.switching import nearest_words, switch_words
@@ -24,7 +24,6 @@ LURE_EPOCHS = 6
 def fit(network: ReaderNetwork, drawer: Drawer, draws: int) -> None:
     device = best_device()
     network.to(device).train()
-    torch.backends.cuda.enable_cudnn_sdp(False)  # it compiles anew for each length of batch
     steps = max(1, draws // BATCH)
     heads = [value for name, value in network.named_parameters() if not name.startswith("encoder.")]
     trained = [value for value in network.encoder.parameters() if value.requires_grad]
@@ -48,10 +47,7 @@ def fit(network: ReaderNetwork, drawer: Drawer, draws: int) -> None:
 
 def _read(network: ReaderNetwork, batch: Batch) -> Tensor:
     """The vectors of the batch's sentences."""
-    kind = batch.ids.device.type
-    # Twice as fast where the processor has bfloat16, and many times slower where it has not.
-    is_fast = kind == "cuda" or (kind == "cpu" and torch.cpu._is_avx512_bf16_supported())
-    with torch.autocast(kind, torch.bfloat16, enabled=is_fast):
+    with half_precision(batch.ids.device):
         return network.sentences(batch.ids, batch.members)
 
 
