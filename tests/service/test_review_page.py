@@ -168,7 +168,9 @@ def test_on_a_small_screen_the_mail_gets_the_room_and_the_keyboard_scrolls_it(ne
     page.goto(service.url)
     page.locator(".row").click()
     shows(page, "Hello")
+    page.locator("#reader").evaluate("reader => { reader.onscrollend = () => reader.dataset.rested = 'yes' }")
     page.keyboard.press("Space")
+    expect(page.locator("#reader")).to_have_attribute("data-rested", "yes")  # Chromium may drop a key in mid-scroll
     expect(page.locator("article .fields")).not_to_be_in_viewport()
     rows_of_mail = "[...Array(600).keys()].filter(y => document.elementFromPoint(400, y).closest('.mail')).length"
     assert page.evaluate(rows_of_mail) > 480
