@@ -35,20 +35,15 @@ def fit(network: ReaderNetwork, drawer: Drawer, draws: int) -> None:
     neighbours = nearest_words(network.encoder.words.weight)
     for mails in track(drawer.batches(steps, BATCH), "Training the second reader", steps):
         batch = to_batch(mails, device)
-        vectors = _read(network, batch._replace(ids=switch_words(batch.ids, neighbours)))
-        label_loss(network.answer(vectors, batch.members), batch).backward()
+        with half_precision(device):
+            answers = network(switch_words(batch.ids, neighbours), batch.members)
+        label_loss(answers, batch).backward()
         torch.nn.utils.clip_grad_norm_([*trained, *heads], 1.0)
         optimiser.step()
         schedule.step()
         optimiser.zero_grad()
     _refit_lure_head(network, [cut_to_fit(mail) for mail in drawer.mails if any(mail.grades)])
     network.cpu().eval()
-
-
-def _read(network: ReaderNetwork, batch: Batch) -> Tensor:
-    """The vectors of the batch's sentences."""
-    with half_precision(batch.ids.device):
-        return network.sentences(batch.ids, batch.members)
 
 
 def label_loss(answers: Answers, batch: Batch) -> Tensor:
@@ -66,11 +61,12 @@ def _refit_lure_head(network: ReaderNetwork, mails: Sequence[ReaderInput]) -> No
     device = network.harm.weight.device
     mails = sorted(mails, key=token_count)
     found: list[tuple[Tensor, ...]] = []  # of each mail: its sentences' vectors, lengths and shares of the lure
-    with torch.no_grad():
+    with torch.no_grad(), half_precision(device):
         for start in range(0, len(mails), BATCH):
             some = mails[start : start + BATCH]
             batch = to_batch(some, device)
-            for mail, *values in zip(some, _read(network, batch), batch.members.sum(2), batch.lure, strict=True):
+            sentences = network.sentences(batch.ids, batch.members)
+            for mail, *values in zip(some, sentences, batch.members.sum(2), batch.lure, strict=True):
                 found.append(tuple(value[: len(mail.rows)] for value in values))
     if not found:
         return

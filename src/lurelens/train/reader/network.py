@@ -69,8 +69,9 @@ class ReaderNetwork(nn.Module):
         with torch.autocast(ids.device.type, enabled=False):
             return (members / members.sum(2, keepdim=True).clamp(min=1)) @ torch.cat((states, words), 2)
 
-    def answer(self, sentences: Tensor, members: Tensor) -> Answers:
-        with torch.autocast(sentences.device.type, enabled=False):
+    def forward(self, ids: Tensor, members: Tensor) -> Answers:
+        sentences = self.sentences(ids, members)
+        with torch.autocast(ids.device.type, enabled=False):
             lengths = members.sum(2, keepdim=True)
             lure = self.lure(sentences, lengths[..., 0])
             states = sentences[..., : self.encoder.width]
@@ -78,6 +79,3 @@ class ReaderNetwork(nn.Module):
             with_lure = torch.cat((mail, (lure.softmax(1).detach()[..., None] * states).sum(1)), 1)
             harm = self.harm(torch.cat((mail, (states + ABSENT * (lengths == 0)).amax(1)), 1))
             return Answers(harm[:, 0], lure, self.ask(with_lure), self.category(with_lure))
-
-    def forward(self, ids: Tensor, members: Tensor) -> Answers:
-        return self.answer(self.sentences(ids, members), members)
