@@ -13,6 +13,7 @@ from lurelens.data.lures import Lures, is_hit, is_same_sentence, lures_in
 from lurelens.train.written import SOURCE as WRITTEN
 
 EARLIEST_YEAR = 2015
+OLD_MAIL = 0.3  # how often it is drawn, beside recent mail
 WRITTEN_WEIGHT = 0.3  # at full weight it cost accuracy on real mail of held-out sources
 
 
@@ -66,6 +67,12 @@ def balance(examples: Sequence[Example]) -> np.ndarray:
         weights[harmful] *= lean
         weights[harmless] /= lean
     return weights * len(weights) / np.where(labels, weights[labels].sum(), weights[~labels].sum()) / 2
+
+
+def drawing_weights(examples: Sequence[Example], twins: float) -> np.ndarray:
+    """Balanced, and leaning to today's mail. Templates and model-written mail count `twins` times."""
+    weights = balance(examples) * np.where(is_recent(examples), 1, OLD_MAIL)
+    return weights * np.where(np.isin(column_of(examples, "origin"), ("template", "model-written")), twins, 1)
 
 
 def assign_folds(examples: Sequence[Example], count: int) -> np.ndarray:

@@ -22,7 +22,7 @@ from lurelens.train.reader.fit import fit
 from lurelens.train.reader.network import ReaderNetwork
 from lurelens.train.reader.options import ReaderOptions
 from lurelens.train.reader.vocabulary import cut_vocabulary
-from lurelens.train.weighting import balance, column_of, is_recent, labels_of, lure_grades
+from lurelens.train.weighting import column_of, drawing_weights, labels_of, lure_grades
 from lurelens.train.written import SOURCE as WRITTEN
 from lurelens.train.written import written_banners
 
@@ -96,9 +96,7 @@ def _to_input(example: Example, harmful: bool, subwords: Subwords) -> ReaderInpu
 def _chances(examples: Sequence[Example]) -> np.ndarray:
     """Time is spent where the phrases are weak: on honest notices, today's mail and other languages; and on lures."""
     labels, origins = labels_of(examples), column_of(examples, "origin")
-    chances = balance(examples)
-    chances *= np.where(is_recent(examples), 1, 0.3)
-    chances *= np.where(np.isin(origins, ("template", "model-written")), 2, 1)
+    chances = drawing_weights(examples, twins=2)
     chances *= np.where([example.is_validation for example in examples], 2, 1)
     chances *= np.where([bool(example.columns.get("lures")) for example in examples] & (origins == "real"), 2, 1)
     chances /= 2 * np.where(labels, chances[labels].sum(), chances[~labels].sum())

@@ -10,9 +10,9 @@ from lurelens.data.labels import is_harmful
 from lurelens.model.selector.lure_prior import lure_prior
 from lurelens.train.selector.encoders import SentenceEncoder
 from lurelens.train.selector.options import Options
-from lurelens.train.weighting import balance, column_of, is_recent, labels_of
+from lurelens.train.weighting import column_of, drawing_weights, labels_of
 
-OLD_MAIL, TWINS = 0.3, 4.0  # how often they are drawn, beside other mail
+TWINS = 4.0  # how often templates and model-written mail are drawn, beside other mail
 VALIDATION_SHARE = 0.25
 
 
@@ -35,8 +35,7 @@ def to_inputs(examples: Sequence[Example], encoder: SentenceEncoder, options: Op
 def chances(examples: Sequence[Example]) -> np.ndarray:
     """How likely each mail is to be drawn: most of all today's, and honest notices with their imitations."""
     labels, languages = labels_of(examples), column_of(examples, "lang")
-    weights = balance(examples) * np.where(is_recent(examples), 1, OLD_MAIL)
-    weights *= np.where(np.isin(column_of(examples, "origin"), ("template", "model-written")), TWINS, 1)
+    weights = drawing_weights(examples, TWINS)
     is_validation = np.array([example.is_validation for example in examples])
     if 0 < is_validation.mean() < VALIDATION_SHARE:
         weights = np.where(
