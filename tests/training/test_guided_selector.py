@@ -61,7 +61,7 @@ def test_frozen_word_vectors_and_a_fitted_judge_make_a_model_that_scans(encoder,
     settings |= {"coverage": 0}  # a planted lure shares nothing with its mail
     train_selector(planted(100), tmp_path, choose_options("ai2tale", settings), planted(40, seed=2))
     folder, scanner = open_folder(tmp_path), Scanner(tmp_path)
-    assert set(folder.settings.files) == {"encoder.onnx", "head.onnx", "pieces.json"}
+    assert set(folder.settings.files) == {"encoder.onnx", "head.onnx", "pieces.model"}
     assert folder.settings.options["training"]["word_vectors"] == encoder.name
     assert "| Phishing | validation | 20 |" in (tmp_path / "README.md").read_text()
     assert not list(tmp_path.glob(".*"))

@@ -13,6 +13,7 @@ from lurelens.data.examples import Example
 from lurelens.mail.parse import parse_text
 from lurelens.model.reader.inputs import END, PADDING, SENTENCES, TOKENS, pack, tokenise
 from lurelens.model.reader.model import PIECES_FILE, Reader
+from lurelens.model.reader.pieces import Pieces
 from lurelens.model.subwords import Subwords
 from lurelens.train import train
 from lurelens.train.phrases import held_out, run
@@ -80,7 +81,7 @@ def test_it_learns_label_lure_and_ask_and_a_saved_reader_is_not_trained_again(en
     phishing = [(example, reading) for example, reading in unseen if example.label == "phishing"]
     assert np.mean([e.sentences[max(r.lures, key=r.lures.get)] in PLANTS["phishing"] for e, r in phishing]) > 0.9
     assert np.mean([(reading.ask, reading.category) == ("sign-in", "credential") for _, reading in phishing]) > 0.9
-    assert UNUSED not in files[PIECES_FILE].decode()
+    assert UNUSED.encode() not in files[PIECES_FILE]
 
     monkeypatch.setattr(trainer, "_train", None)
     assert trainer.files(np.ones(len(examples), bool), "final")[PIECES_FILE] == files[PIECES_FILE]
@@ -103,7 +104,7 @@ def test_a_cut_vocabulary_reads_known_words_as_before(subwords):
     examples = planted(60)
     definition, former_ids = cut_vocabulary(subwords.definition, examples)
     sentences = examples[0].sentences
-    assert [former_ids[token] for token in Subwords(definition).encode(sentences).ids] == subwords.encode(
+    assert [former_ids[token] for token in Pieces(definition).encode(sentences).ids] == subwords.encode(
         sentences
     ).ids.tolist()
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from lurelens.model.reader.pieces import Pieces
-from lurelens.model.subwords import Subwords
 
 START, PADDING, END = 0, 1, 2  # token ids
 TOKENS = 208  # of one reading; nearly every lure is that early
@@ -26,13 +25,13 @@ def mask(sentence: str) -> str:
     return _RULE.sub("-", _NUMBER.sub("0", sentence))
 
 
-def tokenise(subwords: Subwords | Pieces, sentences: Iterable[str], room: int = TOKENS) -> list[np.ndarray]:
+def tokenise(pieces: Pieces, sentences: Iterable[str], room: int = TOKENS) -> list[np.ndarray]:
     """The tokens of each sentence, for as many as fit."""
     rows: list[np.ndarray] = []
     for sentence in sentences:
         if room < 4 or len(rows) == SENTENCES:
             break
-        row = subwords.encode([mask(sentence[:_SENTENCE_CHARACTERS])]).ids[: min(SENTENCE_TOKENS, room) - 1]
+        row = pieces.encode([mask(sentence[:_SENTENCE_CHARACTERS])]).ids[: min(SENTENCE_TOKENS, room) - 1]
         rows.append(np.append(row, END))
         room -= len(rows[-1])
     return rows

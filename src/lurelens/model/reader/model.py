@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from lurelens.model.onnx import Session
 
 GRAPH_FILE = "reader.onnx"
-PIECES_FILE = "reader-pieces.json"
+PIECES_FILE = "reader-pieces.model"
 SURE = 0.5  # the chance from which an ask or a category is named
 NO_ASK = "none"
 
@@ -41,9 +41,9 @@ class Reader:
 
     def read(self, sentences: Sequence[str], focus: range | None = None) -> Reading:
         """One mail at a time: in 8 bits, a result would depend on the rest of a batch."""
-        session, subwords = self._parts
+        session, pieces = self._parts
         places = _places_to_read(sentences, focus)
-        rows = tokenise(subwords, (sentences[place] for place in places))
+        rows = tokenise(pieces, (sentences[place] for place in places))
         harm, lure, ask, category = (answer[0] for answer in session.run(None, pack([rows])))
         named_ask = _likeliest(self._asks, ask)
         return Reading(

@@ -8,7 +8,7 @@ from lurelens.model.reader.inputs import mask
 from lurelens.model.reader.pieces import Pieces
 from lurelens.model.selector.words import GAP, window_runs
 
-PIECES_FILE = "pieces.json"
+PIECES_FILE = "pieces.model"
 
 
 class PieceTokeniser:

@@ -9,7 +9,7 @@ import torch
 from lurelens.data.examples import Example
 from lurelens.model.reader.inputs import TOKENS, pack, tokenise
 from lurelens.model.reader.model import GRAPH_FILE, NO_ASK, PIECES_FILE, Reader
-from lurelens.model.subwords import Subwords
+from lurelens.model.reader.pieces import Pieces
 from lurelens.progress import tell
 from lurelens.signals.ask_kinds import ASKS
 from lurelens.train.checkpoints import checkpoint_path, save_checkpoint
@@ -49,9 +49,9 @@ class ReaderTrainer:
         saved = torch.load(checkpoint, weights_only=True)
         network = self._network(saved["vocabulary"])
         network.load_state_dict(saved["network"])
-        sample = pack([tokenise(Subwords(saved["pieces"]), ["Your parcel is here.", "Thank you.", "See you soon"])])
+        sample = pack([tokenise(Pieces(saved["pieces"]), ["Your parcel is here.", "Thank you.", "See you soon"])])
         graph = to_onnx(network.eval(), sample, {"ids": (1,), "members": (1, 2)})
-        return {GRAPH_FILE: quantise(graph), PIECES_FILE: saved["pieces"].encode()}
+        return {GRAPH_FILE: quantise(graph), PIECES_FILE: saved["pieces"]}
 
     def _network(self, vocabulary: list[int]) -> ReaderNetwork:
         options = self.options
@@ -63,26 +63,26 @@ class ReaderTrainer:
         examples = [example for example, is_chosen in zip(self.examples, chosen, strict=True) if is_chosen]
         _, tokeniser = load_pretrained(options.encoder, num_hidden_layers=1)
         pieces, vocabulary = cut_vocabulary(tokeniser.backend_tokenizer.to_str(), examples)
-        drawer = _drawer(examples, Subwords(pieces), options.seed)
+        drawer = _drawer(examples, Pieces(pieces), options.seed)
         torch.manual_seed(options.seed)
         network = self._network(vocabulary)
         fit(network, drawer, round(options.draws * chosen.mean()))
         return {"network": network.state_dict(), "vocabulary": vocabulary, "pieces": pieces}
 
 
-def _drawer(examples: Sequence[Example], subwords: Subwords, seed: int) -> Drawer:
+def _drawer(examples: Sequence[Example], pieces: Pieces, seed: int) -> Drawer:
     labels = labels_of(examples)
-    mails = [_to_input(example, harmful, subwords) for example, harmful in zip(examples, labels, strict=True)]
-    banners = [tokenise(subwords, [banner])[0] for banner in written_banners()]
+    mails = [_to_input(example, harmful, pieces) for example, harmful in zip(examples, labels, strict=True)]
+    banners = [tokenise(pieces, [banner])[0] for banner in written_banners()]
     return Drawer(mails, _chances(examples), banners, seed)
 
 
-def _to_input(example: Example, harmful: bool, subwords: Subwords) -> ReaderInput:
+def _to_input(example: Example, harmful: bool, pieces: Pieces) -> ReaderInput:
     def index(names: list[str], column: str) -> int:
         return names.index(example.columns[column]) if example.columns.get(column) in names else UNLABELLED
 
     grades = lure_grades(example) or dict.fromkeys(example.sentences, 0)
-    rows = tokenise(subwords, grades, room=3 * TOKENS)
+    rows = tokenise(pieces, grades, room=3 * TOKENS)
     return ReaderInput(
         rows=rows,
         grades=list(grades.values())[: len(rows)],

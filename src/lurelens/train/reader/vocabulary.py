@@ -1,15 +1,18 @@
 """Choosing the part of a multilingual encoder's vocabulary to keep. Its vectors are most of the model's size."""
 
+import base64
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import orjson
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from lurelens.data.examples import Example
 from lurelens.errors import LurelensError
 from lurelens.model.reader.inputs import END, PADDING, START, tokenise
-from lurelens.model.subwords import Subwords
+from lurelens.model.reader.pieces import Pieces
 
 LEAST_MAILS = 4
 # The commonest pieces of each script are kept too, for words that the training mail lacks.
@@ -20,8 +23,8 @@ PIECES_BY_SCRIPT = {
 _SPECIAL = 4  # start, padding, end and unknown
 
 
-def cut_vocabulary(definition: str, examples: Sequence[Example]) -> tuple[str, list[int]]:
-    """The smaller tokeniser, and the former id of each of its pieces."""
+def cut_vocabulary(definition: str, examples: Sequence[Example]) -> tuple[bytes, list[int]]:
+    """From a Tokenizers `definition`, a smaller SentencePiece model, and the former id of each of its pieces."""
     tokeniser = orjson.loads(definition)
     special = {token["content"]: token["id"] for token in tokeniser["added_tokens"] if token["id"] < _SPECIAL}
     if tokeniser["model"]["type"] != "Unigram" or list(map(special.get, ("<s>", "<pad>", "</s>"))) != [
@@ -33,10 +36,10 @@ def cut_vocabulary(definition: str, examples: Sequence[Example]) -> tuple[str, l
             "the second reader needs an encoder with the vocabulary of XLM-R, as multilingual MiniLM is"
         )
     pieces = tokeniser["model"]["vocab"]
-    subwords = Subwords(definition)
+    whole = Pieces(_to_sentencepiece(tokeniser, range(len(pieces))))
     mails_with: Counter[int] = Counter()
     for example in examples:
-        mails_with.update({token for row in tokenise(subwords, example.sentences) for token in row.tolist()})
+        mails_with.update({token for row in tokenise(whole, example.sentences) for token in row.tolist()})
     kept = {*range(_SPECIAL), *(token for token, count in mails_with.items() if count >= LEAST_MAILS)}
     room = Counter(PIECES_BY_SCRIPT)
     for token in sorted(range(_SPECIAL, len(pieces) - 1), key=lambda token: -pieces[token][1]):
@@ -47,6 +50,17 @@ def cut_vocabulary(definition: str, examples: Sequence[Example]) -> tuple[str, l
             room[script] -= 1
             kept.add(token)
     ids = sorted(kept)
-    tokeniser["model"]["vocab"] = [[pieces[token][0], round(pieces[token][1], 2)] for token in ids]
-    tokeniser["added_tokens"] = [token for token in tokeniser["added_tokens"] if token["content"] in special]
-    return orjson.dumps(tokeniser).decode(), ids
+    return _to_sentencepiece(tokeniser, ids), ids
+
+
+def _to_sentencepiece(tokeniser: dict[str, Any], ids: Sequence[int]) -> bytes:
+    model, vocabulary = ModelProto(), tokeniser["model"]["vocab"]
+    # As controls they cannot be spelt, so "</s>" in a mail is text.
+    kinds = {token["id"]: ModelProto.SentencePiece.CONTROL for token in tokeniser["added_tokens"]}
+    kinds[tokeniser["model"]["unk_id"]] = ModelProto.SentencePiece.UNKNOWN
+    for token in ids:
+        model.pieces.add(piece=vocabulary[token][0], score=round(vocabulary[token][1], 2), type=kinds.get(token))
+    normaliser = tokeniser["normalizer"] or {}
+    for step in normaliser.get("normalizers", [normaliser]):
+        model.normalizer_spec.precompiled_charsmap += base64.b64decode(step.get("precompiled_charsmap", ""))
+    return model.SerializeToString()

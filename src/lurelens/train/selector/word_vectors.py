@@ -46,7 +46,7 @@ def word_vectors(name: str, examples: Sequence[Example]) -> tuple[PieceTokeniser
     batches = track(sentences.split(256), "Reading the vocabulary")
     vectors = _principal(torch.cat([encoder(input_ids=ids).last_hidden_state.mean(1).cpu() for ids in batches]))
     vectors[[GAP, UNKNOWN]] = 0
-    return PieceTokeniser(definition.encode()), FrozenVectors(vectors)
+    return PieceTokeniser(definition), FrozenVectors(vectors)
 
 
 def _principal(vectors: Tensor) -> Tensor:
