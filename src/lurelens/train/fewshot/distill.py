@@ -1,6 +1,6 @@
 """Distilling Step-by-Step (Hsieh et al., ACL Findings 2023): one T5 learns to write the label and the rationale."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,10 +20,7 @@ IGNORED = -100  # Transformers' mark for a padded target
 
 class Distill(Classifier):
     default_encoder = "google/flan-t5-small"
-    loading: ClassVar = {
-        "kind": "AutoModelForSeq2SeqLM",
-        "attn_implementation": "eager",
-    }  # the fused one fails to export
+    auto_class = "AutoModelForSeq2SeqLM"
     default_steps = 30
     default_learning_rate = 3e-4
     uses_rationales = True

@@ -36,7 +36,9 @@ def build_network(
 ) -> Classifier:
     torch.manual_seed(options.seed)
     method = NETWORKS[options.method]
-    network = method(*load(encoder_name(options), **method.loading), classes, options)
+    # Fused attention trains more slowly on a CPU, and T5's fails to export.
+    model, tokenizer = load(encoder_name(options), kind=method.auto_class, attn_implementation="eager")
+    network = method(model, tokenizer, classes, options)
     return network.to(best_device()).eval()  # no dropout, as in WARP
 
 

@@ -36,7 +36,7 @@ class Classifier(nn.Module):
     """Each method is built from a pretrained model, its tokeniser, the classes and the options."""
 
     default_encoder: ClassVar[str] = "distilbert/distilbert-base-uncased"
-    loading: ClassVar[dict[str, str]] = {}  # arguments for `load_pretrained`
+    auto_class: ClassVar[str] = "AutoModel"  # of Transformers
     default_steps: ClassVar[int]
     default_learning_rate: ClassVar[float]
     uses_rationales: ClassVar[bool] = False

@@ -1,6 +1,6 @@
 """WARP (Hambardzumyan et al., ACL 2021): trained prompts around a mask token in a frozen masked language model."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +15,7 @@ BEFORE_MASK, AFTER_MASK = "The following email is", ":"  # the words that the ne
 class Warp(Classifier):
     """It starts as a cloze question whose answers are the classes' names."""
 
-    loading: ClassVar = {"kind": "AutoModelForMaskedLM"}
+    auto_class = "AutoModelForMaskedLM"
     default_steps = 50
     default_learning_rate = 1e-3
 

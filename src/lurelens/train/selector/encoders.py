@@ -1,7 +1,6 @@
 """Sentence encoders: the paper's E1D, and any Hugging Face encoder (its EBERT)."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 
 import numpy as np
 import torch
@@ -140,7 +139,7 @@ class Pretrained(SentenceEncoder):
         # In groups of similar length: most sentences are far shorter than the batch's longest.
         lengths, order = mask.sum(1).sort()
         size = 512 if ids.is_cuda else 32
-        with half_precision(ids.device) if self.training else nullcontext():
+        with half_precision(ids.device):
             groups = [
                 self._mean_state(ids[rows, : sizes[-1]], mask[rows, : sizes[-1]])
                 for rows, sizes in zip(order.split(size), lengths.cpu().split(size), strict=True)
