@@ -43,8 +43,12 @@ def training_mail(run):
     if run["data"] == "today":
         recent = [replace(example, is_validation=True) for example in corpus.examples("modern-train")]
         return [*corpus.examples("train"), *corpus.examples("validation"), *corpus.examples("written"), *recent]
-    examples = corpus.examples("paper-train")
-    return random.Random(0).sample(examples, min(run["mails"], len(examples))) if run["mails"] else examples
+    return sample("paper-train", run["mails"])
+
+
+def sample(name, count):
+    examples = corpus.examples(name)
+    return random.Random(0).sample(examples, min(count, len(examples))) if count else examples
 
 
 def encoder_for(run):
@@ -87,10 +91,11 @@ def perform(run):
             held_out, logits, weights = held_out + unseen, [*logits, *answers[0]], weights + answers[1]
         found = {"modern-train": measure_model(held_out, np.array(logits), weights)}
     else:
-        network, found = trainer.fit(validation=corpus.examples("paper-validation")), {}
+        validation = sample("paper-validation", run.get("validation_mails"))
+        network, found = trainer.fit(validation=validation), {}
         network.to(best_device())
         for name in filter(corpus.table, run["on"]):
-            unseen = corpus.examples(name)
+            unseen = validation if name == "paper-validation" else corpus.examples(name)
             found[name] = measure_model(unseen, *network.predict(whole_mails(network, unseen)))
             if (run["section"], run["name"]) in (("methods", "ai2tale"), ("levers", "on the paper's mail")):
                 found[name]["controls"] = measure_controls(network, unseen)
@@ -130,7 +135,7 @@ def read_arguments():
     parser.add_argument("--jobs", type=int, default=1, help="processes; give each one thread, by OMP_NUM_THREADS=1")
     parser.add_argument("--sections", nargs="*", choices=SECTIONS, default=SECTIONS, help="with none, only print")
     parser.add_argument("--only", nargs="+", metavar="ROW", help="the rows to run, such as EBERT")
-    parser.add_argument("--encoder", default="google-bert/bert-base-uncased")
+    parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--word-vectors", default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
     return parser.parse_args()
 

@@ -25,10 +25,12 @@ ABLATIONS = {
     "form=guided": {"form": "guided"},
     "lure_prior=true": {"lure_prior": True},
 }
-SAME_MAIL = {"sentences": 30, "epochs": 2}  # for both encoders
+SAME_STEPS = {"sentences": 12, "epochs": 2, "batch_size": 16, "form": "normalised"}  # for both encoders
+ENCODER_TUNING_MAILS, ENCODER_MAILS = 1000, 3000
+_FEW_TO_VALIDATE = {"validation_mails": 400}
 ENCODER_TUNING = {
-    "EBERT": {"encoder_rate": (0.01, 0.025), "bottleneck": (1e-4, 1e-3)},
-    "E1D": {"learning_rate": (2e-3, 5e-3), "bottleneck": (1e-3, 2e-3)},
+    "EBERT": {"encoder_rate": (0.025, 0.1), "temperature": (0.5, 1.0)},
+    "E1D": {"learning_rate": (2e-3, 5e-3), "temperature": (0.5, 1.0)},
 }
 
 
@@ -78,12 +80,14 @@ def stability(results, arguments):
 def encoder_tuning(results, arguments):
     for name, encoder in (("EBERT", arguments.encoder), ("E1D", "e1d")):
         for settings in grid(ENCODER_TUNING[name]):
-            yield run(name, {"encoder": encoder, **SAME_MAIL, **settings}, ["paper-validation"])
+            settings = {"encoder": encoder, **SAME_STEPS, **settings}
+            yield run(name, settings, ["paper-validation"], mails=ENCODER_TUNING_MAILS) | _FEW_TO_VALIDATE
 
 
 def encoders(results, arguments):
     for seed, name in product(range(arguments.seeds), ENCODER_TUNING):
-        yield run(name, tuned(results, "encoder_tuning", name) | {"seed": seed}, ["paper-test", "modern-test"])
+        settings = tuned(results, "encoder_tuning", name) | {"seed": seed}
+        yield run(name, settings, ["paper-test", "modern-test"], mails=ENCODER_MAILS) | _FEW_TO_VALIDATE
 
 
 def levers(results, arguments):
