@@ -14,6 +14,7 @@ OURS = {
     "trust_auth": ["mx.tarnwick.example"],
 }
 PASSED, FAILED = results("mx.tarnwick.example; dmarc=pass"), results("mx.tarnwick.example; dmarc=fail (p=none)")
+TO_GMAIL = "Reply-To: tom@gmail.com\n"
 BOSS = mail("Are you at your desk?", sender="Ada Lind <ada.lind.office@gmail.com>")
 
 
@@ -43,7 +44,9 @@ def write(tmp_path):
         ("brand_mismatch", mail(sender="Tarnwick Payroll <a@other.example>")),
         ("sender_trusted", mail(sender="a@mail.holm-steel.example", headers=PASSED)),
         ("thread_redirected", mail("Yes.\n\nOn Monday Tom Reed <tom@home.example> wrote:", subject="Re: order")),
-        ("thread_redirected", mail(subject="Re: order", headers="Reply-To: tom@gmail.com\n")),
+        ("thread_redirected", mail(sender="Tom via Ops <ops@lists.example>", subject="Re: x", headers=TO_GMAIL)),
+        ("thread_redirected", mail(sender="tom@yahoo.com", subject="Re: order", headers=TO_GMAIL)),
+        ("thread_changed", mail(subject="Re: order", headers=TO_GMAIL)),
         ("thread_changed", mail(subject="Re: order", headers="Reply-To: tom@reed-mail.example\n")),
         ("thread_changed", mail("Yes.\n\nOn Monday Tom Reed <tom@reed-co.example> wrote:", subject="Re: order")),
     ],

@@ -116,7 +116,8 @@ BY_TOPIC = {
             "thread_changed",
             3.0,
             FLOOR,
-            "In a thread, the sender's or the reply domain is now a look-alike of an earlier one",
+            "In a thread, the sender's or the reply domain is now a look-alike of an earlier one, or a firm's address "
+            "wants replies at a free mailbox",
         ),
         Code(
             "thread_redirected",

@@ -105,7 +105,7 @@ def thread_findings(message: Message, sender: Sender) -> Iterator[Finding]:
     if reply and reply.site.name and reply.address != sender.address and not sender.owns(reply.site):
         is_to_a_list = reply.address in f"{message.header('to')[:2000]} {message.header('cc')[:2000]}".lower()
         detail = f"in the middle of a thread, replies go to {reply.address}"
-        if imitated_domain(reply.site, [sender.site.name]):
+        if imitated_domain(reply.site, [sender.site.name]) or (reply.is_free_mail and _is_at_work(sender)):
             yield Finding("thread_changed", detail)
         elif reply.is_free_mail or not (is_to_a_list or reply.has_standing):
             yield Finding("thread_redirected", detail)
@@ -126,6 +126,11 @@ def thread_findings(message: Message, sender: Sender) -> Iterator[Finding]:
             # People do have two addresses, and seldom two that look alike.
             code = "thread_changed" if _are_alike(sender.site, party.site) else "thread_redirected"
             yield Finding(code, f"{sender.name} wrote from {party.address} before, and now from {sender.address}")
+
+
+def _is_at_work(sender: Sender) -> bool:
+    """Not a list or a service, which puts its writer's own mailbox under Reply-To."""
+    return not (sender.is_free_mail or sender.has_standing or "via" in words_of(sender.name))
 
 
 def _are_alike(one: Site, other: Site) -> bool:
