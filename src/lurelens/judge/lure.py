@@ -9,8 +9,8 @@ from lurelens.signals.banners import advice_in
 from lurelens.signals.findings import Facts
 
 # The weights of a sentence's log-chance under each model, and of its cues. They were chosen on held-out mail.
-PHRASES_SHARE, READERS_SHARE = 0.45, 0.4
-CUES = {"scarcity": 0.3, "reciprocity": 0.25}
+PHRASES_SHARE, READERS_SHARE = 0.6, 0.25
+CUES = {"scarcity": 0.45, "reciprocity": 0.45}
 UNREAD = -3.0  # the log-chance of a sentence that the second reader did not reach
 SHARP_ASK, NEVER_THE_LURE = 1.5, -20.0  # added to a sentence's log-chance
 _CANDIDATES = 6  # that are checked for debris

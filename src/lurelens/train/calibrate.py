@@ -19,10 +19,10 @@ WORDS_LIMIT = 6.0
 
 # The shares of each kind of held-out honest mail that may be flagged, and called phishing. The strictest decides.
 RATES = {
-    "validation": (0.03, 0.007),
-    "validation, organisations": (0.035, 0.015),
-    "template": (0.018, 0.007),
-    "other": (0.075, 0.015),
+    "validation": (0.02, 0.007),
+    "validation, organisations": (0.025, 0.015),
+    "template": (0.015, 0.003),
+    "other": (0.075, 0.005),
 }
 TEXT_ONLY_RATES = (0.1, 0.025)
 FEWEST_FOR_A_RATE = 50

@@ -17,6 +17,7 @@ GRAPH_FILE = "reader.onnx"
 PIECES_FILE = "reader-pieces.model"
 SURE = 0.5  # the chance from which an ask or a category is named
 NO_ASK = "none"
+FEW_TOKENS = 24  # a shorter text seldom proves harm, and was rare in training
 
 
 class Reading(NamedTuple):
@@ -47,7 +48,7 @@ class Reader:
         harm, lure, ask, category = (answer[0] for answer in session.run(None, pack([rows])))
         named_ask = _likeliest(self._asks, ask)
         return Reading(
-            logit=float(harm),
+            logit=float(harm) * (min(1, sum(map(len, rows)) / FEW_TOKENS) if harm > 0 else 1),
             lures=dict(zip(places, log_softmax(lure).tolist(), strict=False)),
             ask=None if named_ask == NO_ASK else named_ask,
             category=_likeliest(self._categories, category),

@@ -17,7 +17,7 @@ class ReaderOptions:
     layers: int = 3  # the encoder's first ones
     heads: int = 6  # kept in each layer, as are the neurons
     neurons: int = 512
-    draws: int = 30_000  # mails that the final network reads; each fold's reads its share
+    draws: int = 120_000  # mails that the final network reads; each fold's reads its share
 
     def with_settings(self, settings: Mapping[str, object]) -> "ReaderOptions":
         return replace(self, **check_settings(settings, _SETTINGS, "phrases"))
