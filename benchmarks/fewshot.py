@@ -1,4 +1,4 @@
-"""The DualLM paper's Table 2, Figure 2 and Table 3, with Lurelens' linear recipes beside them.
+"""The DualLM paper's Tables 2 and 3, with Lurelens' linear recipes beside them.
 
     python benchmarks/fewshot.py CORPUS [--parts PART...] [--jobs N]
 

@@ -12,7 +12,7 @@ from lurelens.train.fewshot.loop import macro_f1
 from lurelens.train.fewshot.shots import draw_examples
 from lurelens.train.written import written_examples
 
-VALIDATION_MAILS = 600
+VALIDATION_MAILS = 300
 CASE_STUDY = Example(
     parse_text(
         "Hi, we’re offering a student empowerment program for part-time jobs with attractive wages. "

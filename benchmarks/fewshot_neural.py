@@ -6,7 +6,7 @@ from functools import cache
 
 from fewshot_data import CASE_STUDY, read_shots, read_split, read_validation, score
 
-from lurelens.train.fewshot.loop import build_network, fit_network, make_shots
+from lurelens.train.fewshot.loop import build_network, encoder_name, fit_network, make_shots
 from lurelens.train.fewshot.options import FewShotOptions
 from lurelens.train.pretrained import best_device, load_pretrained
 
@@ -39,7 +39,7 @@ def train_network(run, corpus):
     fit_network(network, make_shots(network, shots, read_rationales(run, shots)))
 
     def opening(mail):
-        key = (run.encoder, options.max_tokens, *mail.sentences)
+        key = (encoder_name(options), options.max_tokens, *mail.sentences)
         if key not in _openings:
             _openings[key] = network.encode(mail.sentences)
         return _openings[key]

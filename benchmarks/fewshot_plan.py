@@ -1,7 +1,6 @@
 """The runs of the few-shot study."""
 
 from dataclasses import dataclass, replace
-from statistics import mean
 
 TASKS = {"type": ["Fraud", "Phishing"], "spam": ["spam"], "fraud": ["fraud"]}  # with their harmful classes
 # Phishing against honest mail in the project's model-written mail: the languages of the shots, and of the test.
@@ -40,99 +39,64 @@ LINEAR = {
 }
 LANGUAGES = {"`blend`": BLEND, "with the English encoder alone": replace(BLEND, encoder="intfloat/e5-small-v2")}
 SHOTS = (2, 5, 10, 20)
-PERTURBATIONS = (1, 5, 10, 20)
 OTHER_ENCODERS = {"BERT": "google-bert/bert-base-uncased", "RoBERTa": "FacebookAI/roberta-base"}
+TUNING_TOKENS = 64  # half the default, at half the cost
+TEST_MAILS = 400  # for the neural methods
 
-FORMS = {
-    name: Run("duallm").set(epochs=50, rationale_dropout=hidden, centred=centred, alignment=alignment)
-    for name, hidden, centred, alignment in [
-        ("as printed", 0.0, False, 0.5),
-        ("centred", 0.0, True, 0.5),
-        ("half hidden", 0.5, False, 0.5),
-        ("half hidden, centred", 0.5, True, 0.5),
-        ("hidden, centred", 1.0, True, 0.5),
-        ("hidden, centred, λ = 0.05", 1.0, True, 0.05),
-        ("hidden, centred, λ = 5", 1.0, True, 5.0),
-    ]
-}
-RATES = (0.001, 0.006, 0.03)
+DUALLM = Run("duallm").set(epochs=20)
+SHOWN = DUALLM.set(rationale_dropout=0.0)
 CANDIDATES = {
-    "duallm": [form.set(learning_rate=rate) for form in FORMS.values() for rate in RATES],
-    "head": [Run("head").set(penalty=penalty) for penalty in (0.0001, 0.001, 0.01, 0.1, 1.0, 10.0)],
-    "warp": [Run("warp").set(epochs=50, learning_rate=rate) for rate in (3e-4, 1e-3, 3e-3)],
-    "finetune": [Run("finetune").set(epochs=20, learning_rate=rate) for rate in (2e-5, 5e-5)],
-    "distill": [Run("distill").set(epochs=30, learning_rate=rate) for rate in (3e-4, 1e-3)],
-}
-# Untuned, and cut down to what one core trains in half a minute.
-_QUICK = replace(FORMS["hidden, centred"], test_mails=300).set(max_tokens=64, epochs=10, learning_rate=0.006)
-QUICK = {
-    "head": Run("head", test_mails=300).set(max_tokens=64),
-    "duallm": _QUICK,
-    "shuffled": replace(_QUICK, rationales="shuffled"),
-    "as printed": _QUICK.set(rationale_dropout=0.0, centred=False),
-    "λ = 5": _QUICK.set(alignment=5.0),
-    **{name: Run(name, test_mails=300).set(max_tokens=64, epochs=10) for name in ("warp", "finetune", "distill")},
+    "head": [Run("head").set(penalty=penalty) for penalty in (0.001, 0.01, 0.1, 1.0)],
+    "duallm": [
+        *(DUALLM.set(alignment=weight, learning_rate=rate) for weight in (5.0, 0.5) for rate in (0.006, 0.03)),
+        *(DUALLM.set(alignment=1.5, learning_rate=0.03, epochs=epochs) for epochs in (20, 40)),
+    ],
+    "as printed": [SHOWN.set(centred=False, learning_rate=0.006)],
+    "shown, centred": [SHOWN.set(learning_rate=0.006)],
+    "warp": [Run("warp").set(epochs=20, learning_rate=rate) for rate in (0.001, 0.006)],
+    "finetune": [Run("finetune").set(epochs=10, learning_rate=rate) for rate in (2e-5, 1e-4)],
+    "distill": [Run("distill").set(epochs=15, learning_rate=rate) for rate in (3e-4, 1e-3)],
 }
 
 
 def repeat(runs, seeds, tasks=TASKS):
-    return [replace(run, task=task, seed=seed) for run in runs for task in tasks for seed in range(seeds)]
+    return [replace(run, task=task, seed=seed) for run in runs for seed in range(seeds) for task in tasks]
 
 
 def tuning(runs):
     """Fraud is left out: every method is near 100 on it."""
-    return repeat([replace(run, is_tuning=True) for run in runs], 3, ["type", "spam"])
+    return repeat([replace(run, is_tuning=True).set(max_tokens=TUNING_TOKENS) for run in runs], 3, ["type", "spam"])
 
 
-def validation_score(run, results):
-    scores = [results[each]["validation"] for each in tuning([run]) if each in results]
-    return mean(scores) if len(scores) == len(tuning([run])) else 0.0
+def validation_scores(run, results, task=None):
+    return [results[each]["validation"] for each in tuning([run]) if each in results and task in (None, each.task)]
 
 
 def choose(results):
     """The rows of the tables, with the settings that did best on validation."""
 
     def best(runs):
-        return max(runs, key=lambda run: validation_score(run, results))
+        run = max(runs, key=lambda run: sum(validation_scores(run, results)))
+        return replace(run, test_mails=TEST_MAILS)
 
-    chosen = {method: best(runs) for method, runs in CANDIDATES.items()}
-    duallm = chosen["duallm"]
-    return chosen | {
-        "shuffled": replace(duallm, rationales="shuffled"),
-        "perturbations": replace(duallm, rationales="none"),
-        **{name: best([FORMS[name].set(learning_rate=rate) for rate in RATES]) for name in ("as printed", "centred")},
-    }
+    chosen = {name: best(CANDIDATES[name]) for name in ("head", "duallm", "warp", "finetune", "distill")}
+    return chosen | {"shuffled": replace(chosen["duallm"], rationales="shuffled")}
 
 
 def plan(results):
-    """The runs of each part, most important first. The later parts depend on the results of the tuning."""
+    """The runs of each part. The later parts depend on the results of the tuning."""
     chosen = choose(results)
-    duallm, head = chosen["duallm"], chosen["head"]
-    baselines = ("warp", "finetune", "distill")
     others = [
-        replace(run, encoder=name) for run in (duallm, head, chosen["finetune"]) for name in OTHER_ENCODERS.values()
+        replace(chosen[method], encoder=name)
+        for method in ("head", "duallm", "finetune")
+        for name in OTHER_ENCODERS.values()
     ]
     return {
-        "quick": repeat([QUICK["head"], QUICK["duallm"], QUICK["shuffled"]], 5, ["type", "spam"])
-        + repeat([QUICK["as printed"]], 2, ["type", "spam"])
-        + repeat([QUICK["warp"]], 1, ["spam"])
-        + repeat([QUICK["λ = 5"]], 5, ["type", "spam"])
-        + repeat([QUICK["finetune"], QUICK["distill"]], 1, ["spam"]),
-        "tuning": tuning(CANDIDATES["duallm"] + CANDIDATES["head"]),
-        "duallm": repeat([run for name, run in chosen.items() if name not in baselines], 5)
-        + tuning([run for name in baselines for run in CANDIDATES[name]]),
-        "table": repeat([chosen[name] for name in baselines], 5) + repeat(others, 3),
-        "figure": repeat(
-            [
-                *(replace(run, shots=shots) for run in (duallm, head) for shots in SHOTS),
-                *(duallm.set(perturbations=count) for count in PERTURBATIONS if count != 10),
-                chosen["centred"].set(perturbations=0),
-            ],
-            5,
-            ["spam"],
-        ),
         "linear": repeat(LINEAR.values(), 10, ["type", "spam"])
         + repeat(LANGUAGES.values(), 5, WRITTEN_TASKS)
         + repeat([BLEND], 3, ["fraud"])
         + repeat([replace(BLEND, shots=shots) for shots in SHOTS], 5, ["spam"]),
+        "tuning": tuning([run for runs in CANDIDATES.values() for run in runs]),
+        "distilbert": repeat(chosen.values(), 5),
+        "encoders": repeat(others, 3),
     }

@@ -8,20 +8,17 @@ from statistics import mean, stdev
 import matplotlib
 from fewshot_plan import (
     BLEND,
-    FORMS,
+    CANDIDATES,
     LANGUAGES,
     LINEAR,
     OTHER_ENCODERS,
     PADDINGS,
-    PERTURBATIONS,
-    QUICK,
-    RATES,
     SHOTS,
     TASKS,
     WRITTEN_TASKS,
     choose,
     repeat,
-    validation_score,
+    validation_scores,
 )
 from matplotlib.figure import Figure
 
@@ -76,73 +73,67 @@ def report_linear(results):
     print_table("Buried lures that `blend` finds, %", ["Padding", *TASKS], rows)
 
 
-def report_duallm(results, runs):
+def report_tuning(results):
     rows = [
-        [name, *scores(results, run), " / ".join(gain(results, run, runs["head"], task) for task in TASKS)]
-        for name, run in runs.items()
+        [name, dict(run.settings), *(cell(validation_scores(run, results, task)) for task in ("type", "spam"))]
+        for name, runs in CANDIDATES.items()
+        for run in runs
     ]
-    print_table("Against the head", ["", *TASKS, "Gain"], rows)
-    gains = [gain(results, runs["duallm"], runs["shuffled"], task) for task in TASKS]
-    print(f"\nOwn rationales against shuffled ones: {' / '.join(gains)}")
+    print_table("Tuning, on validation", ["Method", "Settings", "type", "spam"], rows)
 
 
-def report_tuned(results, chosen):
-    for name, run in chosen.items():
-        print(f"{name}: {dict(run.settings)}, {validation_score(run, results):.1f} on validation")
-    rows = [
-        [name, *(f"{validation_score(form.set(learning_rate=rate), results):.1f}" for rate in RATES)]
-        for name, form in FORMS.items()
-    ]
-    print_table("DualLM's forms and learning rates, on validation", ["Form", *map(str, RATES)], rows)
+def report_table(results, chosen):
     rows = []
     for (method, encoder), printed in PAPER.items():
         run = replace(chosen[method], encoder=OTHER_ENCODERS.get(encoder))
         counts = values(results, run, key="parameters")
         rows.append([f"`{method}`, {encoder}", *scores(results, run), printed, f"{max(counts, default=0):,}"])
     print_table("Table 2", ["Method", *TASKS, "Paper", "Trained parameters (spam)"], rows)
-    duallm = chosen["duallm"]
-    sweeps = {
-        **{f"`{run.method}`, {n} shots": replace(run, shots=n) for run in (duallm, chosen["head"]) for n in SHOTS},
-        **{f"t = {count}": duallm.set(perturbations=count) for count in PERTURBATIONS if count != 10},
-        "rationales alone": chosen["centred"].set(perturbations=0),
+
+
+def report_gains(results, chosen):
+    duallm, head = chosen["duallm"], chosen["head"]
+    pairs = {
+        "DistilBERT": (duallm, head),
+        **{name: (replace(duallm, encoder=one), replace(head, encoder=one)) for name, one in OTHER_ENCODERS.items()},
+        "DistilBERT, with shuffled rationales": (chosen["shuffled"], head),
+        "DistilBERT, own rationales over shuffled ones": (duallm, chosen["shuffled"]),
     }
-    print_table("Figure 2", ["", "spam"], [[name, cell(values(results, run))] for name, run in sweeps.items()])
+    rows = [[name, *(gain(results, *pair, task) for task in TASKS)] for name, pair in pairs.items()]
+    print_table("DualLM's gain over the head", ["", *TASKS], rows)
 
 
 def report(results):
-    """The neural tables are of the tuned runs once there are any, and else of the quick ones."""
-
     def called_harmful(run, task):
         answers = values(results, run, task, "case_study")
         return f"{sum(answer in TASKS[task] for answer in answers)} of {len(answers)}"
 
+    chosen = choose(results)
     report_linear(results)
-    runs = choose(results)
-    if values(results, runs["duallm"]):
-        report_tuned(results, runs)
-    else:
-        runs = QUICK
-    report_duallm(results, runs)
-    cases = [runs["head"], runs["duallm"], BLEND]
+    report_tuning(results)
+    report_table(results, chosen)
+    report_gains(results, chosen)
+    cases = [chosen["head"], chosen["distill"], chosen["duallm"], BLEND]
     rows = [[f"`{run.method}`", *(called_harmful(run, task) for task in TASKS)] for run in cases]
     print_table("Table 3: seeds that call the case study harmful", ["Method", *TASKS], rows)
-    plot(results, runs)
+    plot(results, chosen)
 
 
 def plot(results, runs):
     matplotlib.rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
-    figure = Figure(figsize=(11, 3.2), layout="constrained")
-    shots, *panels = figure.subplots(1, 3, sharey=True)
+    figure = Figure(figsize=(13, 3.2), layout="constrained")
+    shots, *panels = figure.subplots(1, 4, sharey=True)
     by_shots = [values(results, replace(BLEND, shots=count))[:5] for count in SHOTS]
     if all(len(numbers) > 1 for numbers in by_shots):
         shots.errorbar(SHOTS, list(map(mean, by_shots)), list(map(stdev, by_shots)), fmt="o-", capsize=3)
     shots.set(title="blend on spam: mean and deviation", xlabel="mails a class", ylabel="macro F1", xticks=SHOTS)
-    names = {"head": "head", "duallm": "DualLM", "shuffled": "shuffled", "as printed": "as printed"}
-    for panel, task in zip(panels, ("type", "spam"), strict=True):
+    names = {"head": "head", "duallm": "DualLM", "shuffled": "shuffled", "warp": "WARP"}
+    names = {name: label for name, label in names.items() if values(results, runs[name])}
+    for panel, task in zip(panels, TASKS, strict=True):
         for place, name in enumerate(names):
             if numbers := values(results, runs[name], task):
                 panel.plot([place] * len(numbers), numbers, "o", color="C0", alpha=0.5)
                 panel.hlines(mean(numbers), place - 0.25, place + 0.25, color="black")
         panel.set_xticks(range(len(names)), names.values())
-        panel.set(title=f"DistilBERT on {task}: seeds and mean", ylim=(50, 100))
+        panel.set(title=f"{task}: each seed, and the mean", ylim=(50, 100))
     figure.savefig(PLOT, dpi=110)

@@ -24,7 +24,7 @@ import speed_inputs as inputs
 from dask_cluster import running_cluster
 from mailing import EXAMPLES
 from rspamd import running_rspamd
-from speed_timing import apart, by_stage, cpu_seconds, lurelens, one_by_one, print_table, python
+from speed_timing import apart, by_stage, cpu_seconds, lurelens, one_by_one, print_table, python, without_extras
 
 import lurelens as package
 from lurelens.mail.sources.paths import read_paths
@@ -71,11 +71,13 @@ class Bench:
                 symbols = [name for raw in self.raws for name in server.check(raw).get("symbols", ())]
                 theirs = cpu_seconds(servers) - before
                 assert any("BAYES" in name for name in symbols)
-                rounds.append((theirs, lurelens("scan", self.files, *ONE_JOB).cpu, apart(one_by_one, self.raws)[0]))
+                whole = [run("scan", self.files, *ONE_JOB).cpu for run in (without_extras, lurelens)]
+                rounds.append((theirs, *whole, apart(one_by_one, self.raws)[0]))
         names = (
             "rspamd, already running, with the Redis that its Bayes needs",
-            "`lurelens scan --jobs 1 --format jsonl`, the whole process",
-            "`Scanner.scan`, already running, a mail at a time",
+            "`lurelens scan --jobs 1 --format jsonl`, the whole process, in a base install",
+            "The same with every extra",
+            "`Scanner.scan` with every extra, already running, a mail at a time",
         )
         theirs, rows = statistics.median(one[0] for one in rounds), []
         for name, seconds in zip(names, zip(*rounds, strict=True), strict=True):

@@ -13,6 +13,7 @@ import psutil
 from mailing import COMMAND, EXAMPLES
 
 from lurelens import Scanner
+from lurelens.mail.files.child import READERS
 from lurelens.model.phrases.model import PhraseModel
 from lurelens.model.reader.model import Reader
 
@@ -52,6 +53,13 @@ def measure(command, stdin=os.devnull, may_refuse=False):
 
 def lurelens(*arguments, times=1, **options):
     return min(measure([*COMMAND, *arguments], **options) for _ in range(times))
+
+
+def without_extras(*arguments):
+    """The command as in a base install: Python then finds none of the libraries that read attachments."""
+    hidden = {library for reader in READERS.values() for library in reader.libraries}
+    program = f"import sys; sys.modules.update({dict.fromkeys(hidden)}); from lurelens.cli.main import main; main()"
+    return measure([sys.executable, "-c", program, *arguments])
 
 
 def python(code, *arguments, times=1):
