@@ -10,7 +10,7 @@ from lurelens.train.fewshot.loop import build_network, encoder_name, fit_network
 from lurelens.train.fewshot.options import FewShotOptions
 from lurelens.train.pretrained import best_device, load_pretrained
 
-_openings = {}
+_openings, _summaries = {}, {}
 
 
 @cache
@@ -31,11 +31,25 @@ def read_rationales(run, shots):
     return [] if run.rationales == "none" else rationales
 
 
+def remembering(states, encoder):
+    """Under `head` the encoder's answers are the same for every seed."""
+
+    def summaries(mails):
+        key = (encoder, *(tuple(mail.tolist()) for mail in mails))
+        if key not in _summaries:
+            _summaries[key] = states(mails)[:, :1].clone()
+        return _summaries[key]
+
+    return summaries
+
+
 def train_network(run, corpus):
     """A function from mails to their classes, and the number of trained parameters."""
     shots, _ = read_shots(corpus, run)
     options = FewShotOptions(run.method, seed=run.seed, encoder=run.encoder).with_settings(dict(run.settings))
     network = build_network(sorted({shot.label for shot in shots}), options, load_copy)
+    if run.method == "head":
+        network.states = remembering(network.states, encoder_name(options))
     fit_network(network, make_shots(network, shots, read_rationales(run, shots)))
 
     def opening(mail):
