@@ -44,6 +44,7 @@ def attached(name):
         ("brand_mismatch", mail(sender="Microsoft <a@microsoftbilling.example>")),
         ("brand_mismatch", mail(sender="PayPal <postmaster@shop.example>", headers="In-Reply-To: <a@b.example>\n")),
         ("name_of_another", mail(sender="Applebee's <a@shop.example>")),
+        ("poses_as_recipient", mail(sender="Tarnwick via Shop <a@shop.example>", headers="To: ann@tarnwick.example\n")),
         ("poses_as_recipient", mail(sender="Tarnwick IT <a@shop.example>", headers="To: ann@tarnwick.example\n")),
         ("free_mail_in_text", mail("Write to my agent at agent.k@gmail.com for the papers.")),
         ("lookalike_domain", mail(sender="A <a@microsoftbilling.example>")),

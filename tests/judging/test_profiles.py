@@ -47,6 +47,8 @@ def write(tmp_path):
         ("thread_redirected", mail(sender="Tom via Ops <ops@lists.example>", subject="Re: x", headers=TO_GMAIL)),
         ("thread_redirected", mail(sender="tom@yahoo.com", subject="Re: order", headers=TO_GMAIL)),
         ("thread_changed", mail(subject="Re: order", headers=TO_GMAIL)),
+        ("thread_changed", mail(sender="Tom via Reed <tom@reed.example>", subject="Re: order", headers=TO_GMAIL)),
+        ("thread_changed", mail(sender="Tom via Ops <sales@reed.example>", subject="Re: order", headers=TO_GMAIL)),
         ("thread_changed", mail(subject="Re: order", headers="Reply-To: tom@reed-mail.example\n")),
         ("thread_changed", mail("Yes.\n\nOn Monday Tom Reed <tom@reed-co.example> wrote:", subject="Re: order")),
     ],

@@ -51,6 +51,19 @@ def test_a_few_harmless_words_are_benign(bundled, text):
     assert bundled.scan(text).verdict == "benign"
 
 
+@pytest.mark.parametrize("text", ["Good evening!", "Dear customer", "Congratulations!"])
+def test_a_bare_greeting_is_benign_until_it_leads_somewhere(bundled, text):
+    sender = "Anna Berg <anna.berg@gmail.com>"
+    assert bundled.scan(text).verdict == "benign"
+    assert bundled.scan(mail(text, subject=text, sender=sender)).verdict == "benign"
+    assert bundled.scan(html_mail(f'<a href="https://x.example/">{text}</a>', subject=text, sender=sender)).flagged
+
+
+@pytest.mark.parametrize("text", ["Send bitcoin now", "Claim your refund"])
+def test_three_words_can_be_a_lure(bundled, text):
+    assert bundled.scan(text).flagged
+
+
 @pytest.mark.parametrize("before", [0, 150, 300])
 def test_a_lure_is_found_among_pages_of_filler(bundled, before):
     filler = prose(300)

@@ -53,6 +53,11 @@ class Combiner:
             return self.second.bias + self.second.text * text_score + self.second.reader * reader_score
         return self.bias + self.text * text_score
 
+    @property
+    def even_words(self) -> float:
+        """The log-odds of words that by themselves flag no mail."""
+        return -max(self.base, self.base_text_only, 0.0)
+
     def _limited(self, words: float, is_text_only: bool) -> float:
         limit = math.inf if is_text_only or self.words_limit is None else self.words_limit
         return min(max(words, -limit), limit)

@@ -17,6 +17,7 @@ from lurelens.model.judgement import Judgement
 from lurelens.model.reader.model import Reading, load_reader
 from lurelens.signals.asks import SharpAsk, could_be_asked
 from lurelens.signals.codes import Finding
+from lurelens.signals.content import is_bare_greeting
 from lurelens.signals.findings import NO_PROFILE, Facts, examine
 from lurelens.signals.profile import Profile
 from lurelens.signals.wording import Wording
@@ -108,6 +109,8 @@ class Judge:
             if words > 0 and (sharp_ask := _newly_found_ask(facts, reading)):
                 facts = examine(facts.as_received, self.profile, sharp_ask, facts.authentication)
                 weights = self.learned.apply(facts, self.combiner.weigh(facts.findings))
+        if is_bare_greeting(facts.message, facts.exits):  # frauds open with one, so every model has learnt to fear it
+            words = min(words, self.combiner.even_words)
         # The papers' methods are shown as they are: their sentence and class are what is being studied.
         lures, category = judgement.weights, judgement.category
         if self.folder.settings.runtime == "phrases":

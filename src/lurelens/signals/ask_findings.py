@@ -52,7 +52,7 @@ def _passes_on_user_text(message: Message, sender: Sender, wording: Wording, is_
     if not sender.site.carries_user_text:
         return False
     is_announced = any(place < _OPENING for place in wording["user_text"]) and len(message.spans) < _NEWSLETTER
-    return is_announced or is_answered_elsewhere or " via " in sender.name.replace("(", " ")
+    return is_announced or is_answered_elsewhere or sender.is_relaying
 
 
 def address_findings(message: Message, exits: list[Exit], wording: Wording) -> Iterator[Finding]:

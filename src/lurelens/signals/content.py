@@ -11,6 +11,7 @@ from lurelens.signals.wording import Wording
 PREVIEW_CHARACTERS = 300  # honest templates hide a line this long, for the inbox to show
 FEW_WORDS = 8  # a body shorter than this says too little to stand for what it carries
 GREETING_WORDS = 30  # a body shorter than this is there for its attachment, whether it says so or not
+BARE_WORDS, BARE_CHARACTERS = 3, 40  # under these, a whole mail is too short to be a lure
 NAMED = 10  # files, in one finding
 
 _NOT_TYPED_IN = ("hidden", "submit", "button", "image", "checkbox", "radio", "reset")
@@ -99,10 +100,23 @@ def _may_be_bait(exit: Exit, has_standing: bool, is_on_a_picture: bool) -> bool:
 
 def has_fewer_words(message: Message, words: int, without_last: int = 0) -> bool:
     """Of the body, less that many characters at its end."""
-    body = message.text[len(message.subject) : max(0, len(message.text) - without_last)][: 125 * words]
-    spaced = len(body.split(maxsplit=words))
+    body = message.text[len(message.subject) : max(0, len(message.text) - without_last)]
+    return _is_shorter(body[: 125 * words], words)
+
+
+def is_bare_greeting(message: Message, exits: list[Exit]) -> bool:
+    """A word or two, with nothing unread and no way out but to answer."""
+    content = message.content
+    if len(message.text) > BARE_CHARACTERS or content.unread or content.images or content.hidden_characters:
+        return False
+    leads_nowhere = all(exit.kind == "reply" for exit in exits)
+    return leads_nowhere and _is_shorter(" ".join(set(message.plain_sentences)), BARE_WORDS)
+
+
+def _is_shorter(text: str, words: int) -> bool:
+    spaced = len(text.split(maxsplit=words))
     # Scripts written without spaces have about two characters a word.
-    return spaced < words and spaced + sum(map(_is_unspaced, body)) // 2 < words
+    return spaced < words and spaced + sum(map(_is_unspaced, text)) // 2 < words
 
 
 def _is_unspaced(letter: str) -> bool:

@@ -87,10 +87,11 @@ def recipient_findings(message: Message, sender: Sender | None, recipient: Sende
         return
     if recipient.address in message.subject[:500].lower():
         yield Finding("recipient_in_subject", "the subject calls the recipient by their address")
-    is_a_vendor = sender and sender.is_listed  # which writes in its customers' names
+    # These write in their customers' names.
+    is_a_vendor = sender and (sender.is_listed or (sender.has_standing and sender.is_relaying))
     if sender and not is_a_vendor and not recipient.is_free_mail and not recipient.site.has_same_owner(sender.site):
         label = "".join(words_of(label_of(recipient.site.name)))
-        if len(label) >= 5 and label in "".join(words_of(sender.name)) and " via " not in sender.name:
+        if len(label) >= 5 and label in "".join(words_of(sender.name)):
             yield Finding(
                 "poses_as_recipient",
                 f"the name is the recipient's own {recipient.site.name}, but the mail is from {sender.site.name}",
@@ -130,7 +131,7 @@ def thread_findings(message: Message, sender: Sender) -> Iterator[Finding]:
 
 def _is_at_work(sender: Sender) -> bool:
     """Not a list or a service, which puts its writer's own mailbox under Reply-To."""
-    return not (sender.is_free_mail or sender.has_standing or "via" in words_of(sender.name))
+    return not (sender.is_free_mail or sender.has_standing or sender.is_relaying)
 
 
 def _are_alike(one: Site, other: Site) -> bool:

@@ -64,6 +64,14 @@ class Sender(NamedTuple):
         """As when a person writes from work."""
         return name_fits(self.name, self.mailbox)
 
+    @property
+    def is_relaying(self) -> bool:
+        """As in "Ada via Docusign". Anyone can write that, so standing or the address must bear it out."""
+        writer, *relay = _ON_BEHALF.split(self.name, maxsplit=1)
+        if not relay or self.has_standing:
+            return bool(relay)
+        return name_fits(relay[0], self.address) and not name_fits(writer, self.mailbox)
+
 
 def to_sender(address: Address) -> Sender:
     return Sender(address.name, address.mailbox, site_of(address.host))
