@@ -21,8 +21,8 @@ IGNORED = -100  # Transformers' mark for a padded target
 class Distill(Classifier):
     default_encoder = "google/flan-t5-small"
     auto_class = "AutoModelForSeq2SeqLM"
-    default_steps = 30
-    default_learning_rate = 3e-4
+    default_steps = 15
+    default_learning_rate = 1e-3
     uses_rationales = True
 
     label_texts: Tensor

@@ -26,8 +26,8 @@ def alignment_loss(summaries: Tensor, targets: Tensor, centred: bool) -> Tensor:
 
 
 class DualLM(HeadClassifier):
-    default_steps = 10
-    default_learning_rate = 0.006
+    default_steps = 20
+    default_learning_rate = 0.03
     uses_rationales = True
 
     def __init__(self, model: Any, tokenizer: Any, classes: list[str], options: FewShotOptions) -> None:

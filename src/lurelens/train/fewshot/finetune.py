@@ -7,8 +7,8 @@ from lurelens.train.fewshot.options import FewShotOptions
 
 
 class FineTune(HeadClassifier):
-    default_steps = 20
-    default_learning_rate = 2e-5
+    default_steps = 10
+    default_learning_rate = 1e-4
 
     def __init__(self, model: Any, tokenizer: Any, classes: list[str], options: FewShotOptions) -> None:
         super().__init__(model, tokenizer, classes, options)

@@ -16,8 +16,8 @@ class Warp(Classifier):
     """It starts as a cloze question whose answers are the classes' names."""
 
     auto_class = "AutoModelForMaskedLM"
-    default_steps = 50
-    default_learning_rate = 1e-3
+    default_steps = 20
+    default_learning_rate = 0.006
 
     def __init__(self, model: Any, tokenizer: Any, classes: list[str], options: FewShotOptions) -> None:
         super().__init__(classes, options)
