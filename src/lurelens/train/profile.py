@@ -13,6 +13,7 @@ from lurelens.mail.mime.addresses import split_address
 from lurelens.mail.parse import parse_message
 from lurelens.mail.sources.item import Item
 from lurelens.mail.text.gateways import gateway_at
+from lurelens.render.plain_words import counted
 from lurelens.safe_text import printable
 from lurelens.signals.authentication import MICROSOFT_365, without_numbers
 from lurelens.signals.codes import CODES, Rule
@@ -163,7 +164,8 @@ def _as_entry(party: Sender) -> str:
 
 
 def _account(profile: Profile, learnt_from: int, left_out: Counter[str]) -> str:
-    lines = [f"Learnt from {learnt_from:,} mails" + "".join(f"; left out {n:,} {why}" for why, n in left_out.items())]
+    omissions = "".join(f"; left out {count:,} {why}" for why, count in left_out.items())
+    lines = [f"Learnt from {counted(learnt_from, 'mail')}{omissions}"]
     for key in ("domains", "people", "partners", "correspondents", "trust_auth", "gateways"):
         entries = sorted(getattr(profile, key))
         more = f", and {len(entries) - _SHOWN:,} more" if len(entries) > _SHOWN else ""
