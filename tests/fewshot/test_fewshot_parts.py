@@ -56,22 +56,42 @@ def test_no_run_is_heavier_than_the_heaviest(values):
 @given(st.integers(1, 9), st.integers(0, 1000))
 def test_category_and_verdict_agree(passages, seed):
     logits = np.random.default_rng(seed).normal(0, 2, (passages, 4))
-    judged = PassageJudge(list("abcd"), ["b", "d"], 1.0).judge(lambda a, b: logits[a:b].mean(0), passages, logits)
+    judged = PassageJudge(list("abcd"), ["b", "d"], 1.0).judge(lambda a, b: logits[a:b].mean(0), passages, np.ones(1))
     assert (judged.logit > 0) == (judged.category in "bd")
 
 
 @pytest.mark.parametrize(("harm", "flagged"), [([0.5], False), ([1.5], True), ([0.8, 0.8, 0.8], True)])
 def test_padding_hides_only_faint_passages(harm, flagged):
     logits = np.array([[0, value] for value in [-3] * 500 + harm + [-3]])
-    judged = PassageJudge(["ham", "spam"], ["spam"], 1.0).judge(lambda a, b: logits[a:b].mean(0), len(logits), logits)
+    judged = PassageJudge(["ham", "spam"], ["spam"], 1.0).judge(
+        lambda a, b: logits[a:b].mean(0), len(logits), np.ones(1)
+    )
     assert (judged.logit > 0) == flagged
 
 
 @pytest.mark.parametrize(("padding", "flagged"), [(1, False), (8, True)])
 def test_a_passage_needs_more_margin_when_little_is_left_out(padding, flagged):
     logits = np.array([[0, value] for value in [-3] * padding + [1.5]])
-    judged = PassageJudge(["ham", "spam"], ["spam"], 1.0).judge(lambda a, b: logits[a:b].mean(0), len(logits), logits)
+    judged = PassageJudge(["ham", "spam"], ["spam"], 1.0).judge(
+        lambda a, b: logits[a:b].mean(0), len(logits), np.ones(1)
+    )
     assert (judged.logit > 0) == flagged
+
+
+def test_the_evidence_is_a_harmful_sentence_and_not_a_sign_off():
+    sentences = [
+        "Regards,",
+        "Confirm your password today, or lose your mail.",
+        "The office is closed for the holidays.",
+    ]
+    weights = PassageJudge(["ham", "spam"], ["spam"], 1.0).weigh(sentences, np.array([[0, 6], [0, 1], [0, -1]]))
+    assert weights.argsort().tolist() == [0, 2, 1]
+
+
+def test_a_sentence_counts_for_no_more_once_it_is_full():
+    sentences = ["今すぐ確認" * 8, "word " * 90]
+    weights = PassageJudge(["ham", "spam"], ["spam"], 1.0).weigh(sentences, np.array([[0, 4], [0, 0]]))
+    assert weights == pytest.approx([1 / (1 + np.exp(-1)), 0.5])
 
 
 def test_the_opening_counts_for_more_in_training_as_in_scanning():

@@ -54,7 +54,7 @@ class LinearModel:
             return (1 - self.opening) * whole + self.opening * score(bounds[start], bounds[start + 1])
 
         alone = np.array([score(index, index + 1) for index in range(len(sentences))])
-        return self.passage_judge.judge(score_passages, len(bounds) - 1, alone)
+        return self.passage_judge.judge(score_passages, len(bounds) - 1, self.passage_judge.weigh(sentences, alone))
 
     def _logits(self, view: int, entries: Any) -> np.ndarray:
         columns, values = self.views[view].vector(entries)

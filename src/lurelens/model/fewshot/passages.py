@@ -1,12 +1,14 @@
 """One judgement from the class logits of a mail and of its passages, so that padding cannot hide a lure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from lurelens.model.judgement import Judgement
 
 MARGIN = 0.6  # log-odds; a model folder records the one that it was trained with
+FULL_SENTENCE = 120  # bytes. A shorter one has a greeting's or a signature's style, which a few shots take for harm
+SOFTENING = 4.0  # of one sentence's log-odds, since the model learnt from whole mails
 
 
 class PassageJudge:
@@ -24,7 +26,13 @@ class PassageJudge:
         """The likeliest harmful class against the likeliest other, so that verdict and category always agree."""
         return logits[..., self._harmful].max(-1) - logits[..., ~self._harmful].max(-1)
 
-    def judge(self, score: Callable[[int, int], np.ndarray], passages: int, sentence_logits: np.ndarray) -> Judgement:
+    def weigh(self, sentences: Sequence[str], logits: np.ndarray) -> np.ndarray:
+        """Each sentence's weight as evidence, from its class logits alone."""
+        sizes = np.array([len(sentence.encode(errors="replace")) for sentence in sentences])
+        chances = 0.5 + 0.5 * np.tanh(self.harm(logits) / SOFTENING / 2)
+        return chances * np.minimum(1, sizes / FULL_SENTENCE)
+
+    def judge(self, score: Callable[[int, int], np.ndarray], passages: int, weights: np.ndarray) -> Judgement:
         """`score(start, stop)` gives the class logits of those passages together."""
         candidates = [score(0, passages)]
         if passages > 1:
@@ -36,7 +44,6 @@ class PassageJudge:
                     margin = self._margin * (1 / np.sqrt(stop - start) + 2 / left_out)
                     candidates.append(score(start, stop) - self._harmful * margin)
         logits = max(candidates, key=lambda candidate: float(self.harm(candidate)))
-        weights = 0.5 + 0.5 * np.tanh(self.harm(sentence_logits) / 2)
         return Judgement(float(self.harm(logits)), weights, self._classes[logits.argmax()])
 
 

@@ -36,7 +36,9 @@ class TransformerModel:
         sizes = np.array([max(1, len(passage)) for passage in passages])
         alone = np.array([classify(tuple(ids[: self._max_tokens])) for ids in tokens.sentences()])
         return self._judge.judge(
-            lambda start, stop: np.average(logits[start:stop], axis=0, weights=sizes[start:stop]), len(passages), alone
+            lambda start, stop: np.average(logits[start:stop], axis=0, weights=sizes[start:stop]),
+            len(passages),
+            self._judge.weigh(sentences, alone),
         )
 
 
