@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from lurelens.signals.codes import Finding
     from lurelens.signals.exit import Exit
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Ask",
     "Attachment",
