@@ -41,6 +41,17 @@ def test_guesses_are_used_only_where_the_shots_bear_them_out(count, distance, us
     assert fit_with_guesses(features, labels[:count])[2] == used
 
 
+def test_a_rare_class_does_not_swallow_mail_that_no_shot_is_like():
+    rng = np.random.default_rng(1)
+    features, labels = points(rng, 140, 1.0)
+    common = features[20::2]
+    strangers = rng.normal(0, 0.1, (60, 100)) + 0.1 * (-1) ** np.arange(100)  # as far from one class as from the other
+    rows = sparse.csr_array(sparse.vstack([features[:20], common, sparse.csr_array(strangers)]))
+    weights, bias, used = fit_with_guesses(rows, labels[:20])
+    assert used == 0
+    assert (strangers @ weights.T + bias).argmax(1).mean() < 0.5
+
+
 def test_a_row_is_scored_by_a_ridge_regression_that_never_saw_it():
     rng = np.random.default_rng(0)
     features, labels, importance = rng.normal(size=(9, 5)), np.arange(8) % 3, rng.uniform(0.2, 1, 8)

@@ -14,6 +14,7 @@ ALL_GUESSES = 4.0  # their weight together, against the labels'; no guess weighs
 RIDGE = 0.15
 FOLDS = 5
 LEAST_ACCURACY = 0.8  # weaker guesses drift to whatever divides the mail most, such as its topic
+MOST_GROWTH = 1.5  # of a class's guesses. A rare class that grows more has swallowed mail that no shot is like
 MOST_LABELS = 500  # the cost grows with the cube of the rows, and so many labels need no guesses
 
 
@@ -24,8 +25,9 @@ def fit_with_guesses(features: Any, labels: np.ndarray) -> tuple[np.ndarray, np.
         likeness = (features @ features.T).toarray()
         if _guesses_help(likeness, labels, unknown):
             guesses = _self_train(likeness, known, labels, unknown)[unknown].argmax(1)
-            importance = _importance(labels, guesses, len(unknown))
-            return *fit_readout(features, np.concatenate([labels, guesses]), importance=importance), len(unknown)
+            if not _has_drifted(likeness, labels, guesses):
+                importance = _importance(labels, guesses, len(unknown))
+                return *fit_readout(features, np.concatenate([labels, guesses]), importance=importance), len(unknown)
     return *fit_readout(features[known], labels), 0
 
 
@@ -39,6 +41,14 @@ def _guesses_help(likeness: np.ndarray, labels: np.ndarray, unknown: np.ndarray)
         )
 
     return count_right(unknown) >= max(count_right(unknown[:0]), LEAST_ACCURACY * len(labels))
+
+
+def _has_drifted(likeness: np.ndarray, labels: np.ndarray, guesses: np.ndarray) -> bool:
+    """Whether a class has far more guesses than the labels alone give it. Held-out labels cannot show that."""
+    known = np.arange(len(labels))
+    first = _self_train(likeness, known, labels, known[:0])[len(labels) :].argmax(1)
+    before, after = (np.bincount(each, minlength=labels.max() + 1) + 1 for each in (first, guesses))
+    return bool((after > MOST_GROWTH * before).any())
 
 
 def _self_train(likeness: np.ndarray, known: np.ndarray, labels: np.ndarray, unknown: np.ndarray) -> np.ndarray:
