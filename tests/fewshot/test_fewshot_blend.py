@@ -41,6 +41,13 @@ def test_guesses_are_used_only_where_the_shots_bear_them_out(count, distance, us
     assert fit_with_guesses(features, labels[:count])[2] == used
 
 
+@pytest.mark.parametrize(("odd_shots", "used"), [(2, 80), (3, 0)])
+def test_guesses_need_nine_in_ten_of_the_held_out_shots_right(odd_shots, used):
+    features, labels = points(np.random.default_rng(0), 100, 2.0)
+    labels[:odd_shots] = 1 - labels[:odd_shots]
+    assert fit_with_guesses(features, labels[:20])[2] == used
+
+
 def test_a_rare_class_does_not_swallow_mail_that_no_shot_is_like():
     rng = np.random.default_rng(1)
     features, labels = points(rng, 140, 1.0)

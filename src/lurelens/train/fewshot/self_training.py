@@ -13,7 +13,7 @@ SHARES = (1 / 3, 2 / 3, 1, 1, 1, 1, 1)  # of each class's guesses that each roun
 ALL_GUESSES = 4.0  # their weight together, against the labels'; no guess weighs more than a label
 RIDGE = 0.15
 FOLDS = 5
-LEAST_ACCURACY = 0.8  # weaker guesses drift to whatever divides the mail most, such as its topic
+LEAST_ACCURACY = 0.9  # weaker guesses drift to whatever divides the mail most, such as its topic
 MOST_GROWTH = 1.5  # of a class's guesses. A rare class that grows more has swallowed mail that no shot is like
 MOST_LABELS = 500  # the cost grows with the cube of the rows, and so many labels need no guesses
 
